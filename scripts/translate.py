@@ -1,0 +1,133 @@
+"""Generate the Chinese notebooks from the English ones, and compile the package's message catalogue.
+
+New English text is added to the .po files untranslated, and nothing is generated until it is translated.
+"""
+
+import ast
+import copy
+import io
+import re
+import sys
+import tokenize
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from babel.messages import Catalog, mofile, pofile
+from babel.messages.extract import extract_from_file
+
+from scripts import lessons
+from scripts.lessons import ROOT, Notebook
+
+LESSONS_PO = ROOT / "scripts/lessons.zh.po"
+MESSAGES_PO = ROOT / "toolcall_lab/locale/zh/LC_MESSAGES/toolcall_lab.po"
+MESSAGES_MO = MESSAGES_PO.with_suffix(".mo")
+
+Translate = Callable[[str], str]
+
+# In code, a string is language if it has two words or a capitalised one. "location" is not.
+_IS_LANGUAGE = re.compile(r"[a-zA-Z]{2} [a-zA-Z0-9{]|\b[A-Z][a-z]")
+_PYTHON_BLOCK = re.compile(r"(?<=^```python\n).*?(?=^```$)", re.DOTALL | re.MULTILINE)
+_BLOCKS = re.compile(r"(^```.*?^```$|\n\n)", re.DOTALL | re.MULTILINE)
+
+
+def english_paths() -> list[Path]:
+    return [path for path in lessons.lesson_paths() if lessons.language_of(path) == "en"]
+
+
+def chinese_path(english: Path) -> Path:
+    return ROOT / "notebooks/zh" / english.relative_to(ROOT / "notebooks")
+
+
+def translate_notebook(english: Notebook, translate: Translate) -> Notebook:
+    """The notebook with its prose, strings and comments replaced, and with no outputs."""
+    notebook = copy.deepcopy(english)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.update(source=translate_code(cell.source, translate), outputs=[], execution_count=None)
+        else:
+            cell.source = "".join(_translate_block(block, translate) for block in _BLOCKS.split(cell.source))
+    return notebook
+
+
+def _translate_block(block: str, translate: Translate) -> str:
+    if block.startswith("```python"):
+        return _PYTHON_BLOCK.sub(lambda code: translate_code(code[0], translate), block)
+    return block if block.strip() in ("", "</details>") else translate(block)
+
+
+def translate_code(source: str, translate: Translate) -> str:
+    texts = [token.string for token in tokenize.generate_tokens(io.StringIO(source).readline) if token.type == tokenize.COMMENT]
+    pending: list[ast.AST] = [ast.parse(source)]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.JoinedStr) or (isinstance(node, ast.Constant) and isinstance(node.value, str)):
+            texts.append(ast.get_source_segment(source, node) or "")
+        else:
+            pending += ast.iter_child_nodes(node)
+    wanted = sorted({text for text in texts if _IS_LANGUAGE.search(text)}, key=len, reverse=True)
+    return re.sub("|".join(map(re.escape, wanted)), lambda found: translate(found[0]), source) if wanted else source
+
+
+def lesson_texts() -> list[str]:
+    texts = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    for path in english_paths():
+        translate_notebook(lessons.read(path), collect)
+    return list(dict.fromkeys(texts))
+
+
+def message_texts() -> list[str]:
+    files = [ROOT / "weather_tool.py", *sorted((ROOT / "toolcall_lab").rglob("*.py"))]
+    return list(dict.fromkeys(str(found[1]) for file in files for found in extract_from_file("python", file)))
+
+
+def read_catalogue(path: Path) -> dict[str, str]:
+    with path.open("rb") as file:
+        return {str(message.id): str(message.string) for message in pofile.read_po(file) if message.id and message.string and not message.fuzzy}
+
+
+def compiled_messages() -> bytes:
+    compiled = io.BytesIO()
+    with MESSAGES_PO.open("rb") as file:
+        mofile.write_mo(compiled, pofile.read_po(file))
+    return compiled.getvalue()
+
+
+def update_catalogue(path: Path, texts: Iterable[str]) -> list[str]:
+    """Bring a .po file into step with the English, and list what is left to translate."""
+    template = Catalog()
+    for text in texts:
+        template.add(text)
+    with path.open("rb") as file:
+        catalogue = pofile.read_po(file)
+    catalogue.update(template, update_creation_date=False)  # a changed text keeps its old translation, as fuzzy
+    for message in catalogue:
+        message.flags -= {"python-format", "python-brace-format"}
+    with path.open("wb") as file:
+        pofile.write_po(file, catalogue, width=0, ignore_obsolete=True)
+    return [str(message.id) for message in catalogue if message.id and (message.fuzzy or not message.string)]
+
+
+def main() -> None:
+    waiting = update_catalogue(MESSAGES_PO, message_texts()) + update_catalogue(LESSONS_PO, lesson_texts())
+    if waiting:
+        names = f"{MESSAGES_PO.relative_to(ROOT)} and {LESSONS_PO.relative_to(ROOT)}"
+        sys.exit("\n".join([*(text[:100] for text in waiting), f"\nTranslate these empty or fuzzy entries in {names}."]))
+    MESSAGES_MO.write_bytes(compiled_messages())
+    catalogue = read_catalogue(LESSONS_PO)
+    for path in english_paths():
+        notebook, target = translate_notebook(lessons.read(path), catalogue.__getitem__), chinese_path(path)
+        earlier = {cell.source: cell for cell in lessons.code_cells(lessons.read(target))} if target.exists() else {}
+        for cell in lessons.code_cells(notebook):
+            if cell.source in earlier:
+                cell.update({name: earlier[cell.source][name] for name in ("outputs", "execution_count")})
+        lessons.write(notebook, target)
+    print("Generated. If any code changed, run python -m scripts.record with --outputs or --missing.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Both rounds in the terminal, with what each one cost."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import openai
+
+from toolcall_lab.client import connect
+from toolcall_lab.display import show
+from toolcall_lab.errors import CourseError
+from toolcall_lab.language import _
+from toolcall_lab.tools import Tool, run_call
+from toolcall_lab.transport import REPLAY_URL
+from toolcall_lab.wire import Json, clip, split_thinking
+
+
+def ask(question: str, schemas: list[Json], tools: list[Tool]) -> None:
+    client, model = connect()
+    messages: list[Any] = [{"role": "user", "content": question}]
+    request = {"model": model, "messages": messages, **({"tools": schemas} if schemas else {})}
+    show(messages)
+    reply = _round(1, client, request)
+    if reply.tool_calls:
+        results = [run_call(call, tools) for call in reply.tool_calls]
+        show(results)
+        messages += [reply, *results]
+        reply = _round(2, client, request)
+    if reply.tool_calls or not split_thinking(reply.content or "")[1].strip():
+        raise CourseError(_("The model gave no answer in two rounds. Try again, or try another model."))
+
+
+def _round(number: int, client: openai.OpenAI, request: Json) -> Any:
+    replayed = client.base_url == REPLAY_URL
+    started = time.perf_counter()
+    with _waiting(request["model"], visible=not replayed):
+        response = client.chat.completions.create(**request)
+    milliseconds = round((time.perf_counter() - started) * 1000)
+    tokens_in, tokens_out = (
+        getattr(response.usage, name, None) for name in ("prompt_tokens", "completion_tokens")
+    )
+    line = _("Round {number}: {model}, {milliseconds} ms, {tokens_in} tokens in, {tokens_out} out").format(
+        number=number,
+        model=clip(str(response.model or request["model"])),
+        milliseconds=milliseconds,
+        tokens_in=tokens_in if isinstance(tokens_in, int) else "?",
+        tokens_out=tokens_out if isinstance(tokens_out, int) else "?",
+    )
+    print("\n" + line + (" " + _("(replayed)") if replayed else ""))
+    show(response)
+    return response.choices[0].message
+
+
+@contextmanager
+def _waiting(model: str, visible: bool) -> Iterator[None]:
+    """A line on stderr, which a terminal wipes again when the reply comes."""
+    wipe = visible and sys.stderr.isatty()
+    line = _("Waiting for {model}...").format(model=clip(model, 40))
+    if visible:
+        sys.stdout.flush()
+        print(line, end="\r" if wipe else "\n", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        if wipe:
+            print(" " * (len(line) + 8), end="\r", file=sys.stderr, flush=True)

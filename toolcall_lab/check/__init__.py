@@ -1,0 +1,30 @@
+"""The exercises' checks. Each prints success or one hint, never raises, and asks no model."""
+
+from toolcall_lab.check.core import call_names, first_request, location_of, round_two, schema, tool_message
+from toolcall_lab.check.further import (
+    approve,
+    function_output,
+    join_arguments,
+    own_tool,
+    problem_with,
+    strict_schema,
+    tool_messages,
+)
+from toolcall_lab.check.whole_exchange import ask
+
+__all__ = [
+    "approve",
+    "ask",
+    "call_names",
+    "first_request",
+    "function_output",
+    "join_arguments",
+    "location_of",
+    "own_tool",
+    "problem_with",
+    "round_two",
+    "schema",
+    "strict_schema",
+    "tool_message",
+    "tool_messages",
+]

@@ -1,0 +1,67 @@
+"""connect(): a real openai.OpenAI, with the course's transport underneath."""
+
+import httpx2
+import openai
+
+from toolcall_lab.course import RECORDINGS, course_folder, find
+from toolcall_lab.errors import RecordingError, SettingsError
+from toolcall_lab.language import _
+from toolcall_lab.live import HIDDEN_KEY, Live
+from toolcall_lab.recordings import Recordings
+from toolcall_lab.settings import DEFAULT_TIMEOUT, IN_BROWSER, Provider, Settings, adopt_settings
+from toolcall_lab.transport import CourseTransport
+from toolcall_lab.wire import clip
+
+CONNECT_TIMEOUT = 10.0
+
+
+def connect() -> tuple[openai.OpenAI, str]:
+    """A client and the model's name, as the settings are now. Prints one line: replay or live, and from what."""
+    settings = adopt_settings()
+    provider = settings.provider
+    transport, model = _live(settings, provider) if provider else _replay()
+    seconds = provider.timeout if provider else DEFAULT_TIMEOUT
+    client = openai.OpenAI(
+        api_key=HIDDEN_KEY,
+        base_url=transport.base_url,
+        http_client=httpx2.Client(transport=transport),
+        timeout=httpx2.Timeout(seconds, connect=min(seconds, CONNECT_TIMEOUT)),
+        max_retries=0,
+    )
+    return client, model
+
+
+def _replay() -> tuple[CourseTransport, str]:
+    recordings = Recordings(find(RECORDINGS))
+    models = list(dict.fromkeys(exchange.provenance["model"] for exchange in recordings))
+    if not models:
+        raise RecordingError(
+            _("{folder} holds no recordings. toolcall-lab start puts them back.").format(
+                folder=recordings.folder
+            )
+        )
+    if IN_BROWSER:
+        line = _("Replay: recorded replies from {models}. In the browser, the course only replays.")
+    else:
+        line = _("Replay: recorded replies from {models}. To go live, set TOOLCALL_MODE=live in .env.")
+    print(line.format(models=clip(", ".join(models))))
+    return CourseTransport(recordings, None), models[0]
+
+
+def _live(settings: Settings, provider: Provider) -> tuple[CourseTransport, str]:
+    recordings = None
+    if settings.mode == "record":
+        folder = course_folder()
+        if folder is None:
+            raise SettingsError(
+                _("TOOLCALL_MODE=record needs a course folder. Make one with toolcall-lab start.")
+            )
+        recordings = Recordings(folder / RECORDINGS)
+        line = _("Record: {model} at {host} is asked, live, whatever it has not answered before.")
+    elif settings.sample_weather:
+        line = _("Live: {model} at {host}, with sample weather.")
+    else:
+        line = _("Live: {model} at {host}, with weather from Open-Meteo.")
+    transport = CourseTransport(recordings, Live(provider))
+    print(line.format(model=clip(provider.model), host=provider.host))
+    return transport, provider.model
