@@ -56,7 +56,11 @@ def _translate_block(block: str, translate: Translate) -> str:
 
 
 def translate_code(source: str, translate: Translate) -> str:
-    texts = [token.string for token in tokenize.generate_tokens(io.StringIO(source).readline) if token.type == tokenize.COMMENT]
+    texts = [
+        token.string
+        for token in tokenize.generate_tokens(io.StringIO(source).readline)
+        if token.type == tokenize.COMMENT
+    ]
     pending: list[ast.AST] = [ast.parse(source)]
     while pending:
         node = pending.pop()
@@ -87,14 +91,11 @@ def message_texts() -> list[str]:
 
 def read_catalogue(path: Path) -> dict[str, str]:
     with path.open("rb") as file:
-        return {str(message.id): str(message.string) for message in pofile.read_po(file) if message.id and message.string and not message.fuzzy}
-
-
-def compiled_messages() -> bytes:
-    compiled = io.BytesIO()
-    with MESSAGES_PO.open("rb") as file:
-        mofile.write_mo(compiled, pofile.read_po(file))
-    return compiled.getvalue()
+        return {
+            str(message.id): str(message.string)
+            for message in pofile.read_po(file)
+            if message.id and message.string and not message.fuzzy
+        }
 
 
 def update_catalogue(path: Path, texts: Iterable[str]) -> list[str]:
@@ -116,8 +117,11 @@ def main() -> None:
     waiting = update_catalogue(MESSAGES_PO, message_texts()) + update_catalogue(LESSONS_PO, lesson_texts())
     if waiting:
         names = f"{MESSAGES_PO.relative_to(ROOT)} and {LESSONS_PO.relative_to(ROOT)}"
-        sys.exit("\n".join([*(text[:100] for text in waiting), f"\nTranslate these empty or fuzzy entries in {names}."]))
-    MESSAGES_MO.write_bytes(compiled_messages())
+        sys.exit(
+            "\n".join([*(text[:100] for text in waiting), f"\nTranslate these empty or fuzzy entries in {names}."])
+        )
+    with MESSAGES_PO.open("rb") as source, MESSAGES_MO.open("wb") as compiled:
+        mofile.write_mo(compiled, pofile.read_po(source))
     catalogue = read_catalogue(LESSONS_PO)
     for path in english_paths():
         notebook, target = translate_notebook(lessons.read(path), catalogue.__getitem__), chinese_path(path)

@@ -38,9 +38,7 @@ def _round(number: int, client: openai.OpenAI, request: Json) -> Any:
     with _waiting(request["model"], visible=not replayed):
         response = client.chat.completions.create(**request)
     milliseconds = round((time.perf_counter() - started) * 1000)
-    tokens_in, tokens_out = (
-        getattr(response.usage, name, None) for name in ("prompt_tokens", "completion_tokens")
-    )
+    tokens_in, tokens_out = (getattr(response.usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
     line = _("Round {number}: {model}, {milliseconds} ms, {tokens_in} tokens in, {tokens_out} out").format(
         number=number,
         model=clip(str(response.model or request["model"])),

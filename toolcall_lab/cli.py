@@ -80,9 +80,7 @@ def _start(given: str | None, chinese: bool, lab_options: list[str]) -> None:
     in_course = current and (current / "weather_tool.py").is_file()
     folder = Path(given or (current if current and in_course else DEFAULT_FOLDER)).expanduser().resolve()
     copied = lay_out(folder)
-    print(
-        _("The course is in {folder} ({count} files added).").format(folder=folder, count=copied), flush=True
-    )
+    print(_("The course is in {folder} ({count} files added).").format(folder=folder, count=copied), flush=True)
 
     from jupyterlab.labapp import LabApp
 

@@ -36,9 +36,7 @@ def _replay() -> tuple[CourseTransport, str]:
     models = list(dict.fromkeys(exchange.provenance["model"] for exchange in recordings))
     if not models:
         raise RecordingError(
-            _("{folder} holds no recordings. toolcall-lab start puts them back.").format(
-                folder=recordings.folder
-            )
+            _("{folder} holds no recordings. toolcall-lab start puts them back.").format(folder=recordings.folder)
         )
     if IN_BROWSER:
         line = _("Replay: recorded replies from {models}. In the browser, the course only replays.")
@@ -53,9 +51,7 @@ def _live(settings: Settings, provider: Provider) -> tuple[CourseTransport, str]
     if settings.mode == "record":
         folder = course_folder()
         if folder is None:
-            raise SettingsError(
-                _("TOOLCALL_MODE=record needs a course folder. Make one with toolcall-lab start.")
-            )
+            raise SettingsError(_("TOOLCALL_MODE=record needs a course folder. Make one with toolcall-lab start."))
         recordings = Recordings(folder / RECORDINGS)
         line = _("Record: {model} at {host} is asked, live, whatever it has not answered before.")
     elif settings.sample_weather:

@@ -41,7 +41,7 @@ def show(*conversations: Any) -> None:
     if ipython and ipython.get_ipython():
         from IPython.display import display
 
-        display(drawing)  # type: ignore[no-untyped-call]
+        display(drawing)
     else:
         print(drawing)
 
@@ -121,8 +121,7 @@ class Drawing:
             return f"<div>{columns[0]}</div>"
         cell = "text-align:left;vertical-align:top;padding:0 8px 0 0;max-width:none;font-size:15px"
         cells = "".join(
-            f'<td style="{cell}"><b>{_title(number)}</b>{column}</td>'
-            for number, column in enumerate(columns, 1)
+            f'<td style="{cell}"><b>{_title(number)}</b>{column}</td>' for number, column in enumerate(columns, 1)
         )
         row = f'<tr style="background-color:transparent">{cells}</tr>'
         return f'<table style="width:100%;table-layout:fixed;margin:0">{row}</table>'

@@ -48,9 +48,7 @@ def _text(path: Path) -> str:
         raise SettingsError(_(".env cannot be read: {reason}").format(reason=error.strerror)) from None
     if len(data) > MAX_BYTES:
         raise SettingsError(_(".env is over 100 kB. Start again from a copy of .env.example."))
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10
-    ).best()
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10).best()
     if text is None or "\0" in str(text):
         raise SettingsError(_(".env cannot be read as text. Save it again as plain text, in UTF-8."))
     return str(text)

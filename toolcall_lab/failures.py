@@ -37,9 +37,7 @@ def details_of(body: Any) -> Json:
 
 
 def explain_status(host: str, status: int, details: Json) -> str:
-    said = _("{host} said ({status}): {words}").format(
-        host=host, status=status, words=clip(details["message"], 300)
-    )
+    said = _("{host} said ({status}): {words}").format(host=host, status=status, words=clip(details["message"], 300))
     return said + "\n" + _next_step(status, f"{details['message']} {details.get('code')}"[:2000].lower())
 
 
@@ -51,31 +49,25 @@ def explain_page(host: str, status: int, page: str) -> str:
     )
     if status in (404, 405, 500, 502, 503, 504):
         return said + "\n" + _next_step(status, "")
-    return (
-        said
-        + "\n"
-        + _("If the Wi-Fi wants you to sign in, do so in a browser. If not, check OPENAI_BASE_URL.")
-    )
+    return said + "\n" + _("If the Wi-Fi wants you to sign in, do so in a browser. If not, check OPENAI_BASE_URL.")
 
 
 def _next_step(status: int, words: str) -> str:
-    if status == 402 or re.search("insufficient.(quota|balance|credit)|arrear|余额|欠费", words):
+    if status == 402 or re.search(
+        "insufficient.(quota|balance|credit)|balance is insufficient|arrear|余额|欠费", words
+    ):
         return _("The account has no credit. Top it up, or set TOOLCALL_MODE=replay.")
     if status == 429:
         return _("That is a rate limit. Wait a minute, then try again.")
     if status == 401 or re.search("api.?key", words):
         return _("Check that OPENAI_API_KEY is whole, and is a key for the provider at OPENAI_BASE_URL.")
-    if re.search(
-        r"(support|enable)\w*.{0,20}(tool|function)|(tool|function).{0,60}(support|enable|--jinja)", words
-    ):
+    if re.search(r"(support|enable)\w*.{0,20}(tool|function)|(tool|function).{0,60}(support|enable|--jinja)", words):
         return _(
             "This model or server does not take tools as sent. Choose an OPENAI_MODEL that does; "
             "llama-server needs --jinja, and vLLM --enable-auto-tool-choice."
         )
     if re.search("model.{0,120}(not.found|not.exist)|(unknown|invalid|no such).model|模型不存在", words):
-        return _(
-            "Check OPENAI_MODEL against the provider's list of models. With Ollama, pull the model first."
-        )
+        return _("Check OPENAI_MODEL against the provider's list of models. With Ollama, pull the model first.")
     if status == 403:
         return _("Check that OPENAI_API_KEY may use this model, from where you are.")
     if status in (404, 405):

@@ -30,9 +30,7 @@ class Live:
             self._http = http_client(provider.base_url)
         except (ValueError, httpx2.InvalidURL):
             raise SettingsError(
-                _(
-                    "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is unusable. It must start with http:// or socks5://."
-                )
+                _("HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is unusable. It must start with http:// or socks5://.")
             ) from None
 
     def close(self) -> None:
@@ -73,8 +71,7 @@ class Live:
     def _headers(self, request: httpx2.Request) -> dict[str, str]:
         # The SDK adds these from the environment, where they may belong to another provider.
         foreign = {"openai-organization", "openai-project"} | {
-            line.partition(":")[0].strip().lower()
-            for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+            line.partition(":")[0].strip().lower() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
         }
         dropped = foreign | {"authorization", "content-length", "host"}
         headers = {name: value for name, value in request.headers.items() if name not in dropped}
@@ -89,9 +86,7 @@ class Live:
                 for event in httpx2.EventSource(paced):
                     if event.data.startswith("[DONE]"):
                         break
-                    if event.data.strip() and isinstance(
-                        chunk := self._checked(request, 200, event.data), dict
-                    ):
+                    if event.data.strip() and isinstance(chunk := self._checked(request, 200, event.data), dict):
                         empty = False
                         yield chunk
                         clock.restart()
@@ -115,9 +110,7 @@ class Live:
         failed = status if status >= 400 else failures.error_inside(body)
         if failed:
             details = failures.details_of(hidden if body is NOT_JSON else body)
-            raise status_error(
-                failed, failures.explain_status(self.provider.host, failed, details), request, details
-            )
+            raise status_error(failed, failures.explain_status(self.provider.host, failed, details), request, details)
         return body
 
     def without_key(self, body: Json) -> Json:
@@ -143,9 +136,7 @@ class Live:
             message = _(
                 "The connection to {host} failed: {words}\n"
                 "Check that the server is running, and check OPENAI_BASE_URL, your network and any proxy."
-            ).format(
-                host=self.provider.host, words=clip(self._hide_key(str(error) or type(error).__name__), 200)
-            )
+            ).format(host=self.provider.host, words=clip(self._hide_key(str(error) or type(error).__name__), 200))
             raise brief(openai.APIConnectionError(message=message, request=request)) from None
 
 

@@ -32,9 +32,7 @@ def mend_reply(reply: Json, request: Json) -> Json:
     choices = []
     for choice in reply["choices"]:
         reason = choice.get("finish_reason")
-        message = mend_message(
-            choice["message"], reason, notes, seed=f"{reply.get('id')}{len(messages_of(request))}"
-        )
+        message = mend_message(choice["message"], reason, notes, seed=f"{reply.get('id')}{len(messages_of(request))}")
         has_calls = bool(message.get("tool_calls"))
         if reason == ("stop" if has_calls else "tool_calls"):
             reason = "tool_calls" if has_calls else "stop"
@@ -110,9 +108,7 @@ def _mend_arguments(arguments: Any, cut_off: bool, notes: list[str]) -> str:
         notes.append(_("decoded arguments that were encoded twice"))
         return str(value)
     # No tool takes this argument, so the call cannot run; and the history stays valid JSON.
-    notes.append(
-        _("arguments are not one JSON object, so their text is kept under {name}").format(name=UNPARSED)
-    )
+    notes.append(_("arguments are not one JSON object, so their text is kept under {name}").format(name=UNPARSED))
     return dump({UNPARSED: text})
 
 
@@ -125,9 +121,7 @@ def _remarks(message: Json, request: Json) -> list[str]:
     if not answer.strip():
         return [] if message.get("refusal") else [_("the model sent no answer and no call")]
     names = [str(function_of(tool).get("name")) for tool in as_list(request.get("tools"))]
-    written_out = any(
-        f'"{name}"' in answer or answer.lstrip("[`\n ").startswith(f"{name}(") for name in names
-    )
+    written_out = any(f'"{name}"' in answer or answer.lstrip("[`\n ").startswith(f"{name}(") for name in names)
     if names and (_CALL_MARKUP.search(answer) or (written_out and re.search("[{(]", answer))):
         return [_("the model wrote a call into content as text, which is not a call and must not be run")]
     return []

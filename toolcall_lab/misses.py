@@ -24,9 +24,7 @@ def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
     if questions:
         sent = {"endpoint": endpoint, **meaning(request)}
         comparisons = (
-            list(
-                islice(_differences("", sent, {"endpoint": old.endpoint, **meaning(old.request)}), _COMPARED)
-            )
+            list(islice(_differences("", sent, {"endpoint": old.endpoint, **meaning(old.request)}), _COMPARED))
             for old in recordings.about(questions[0])
         )
         lines += _describe(min(comparisons, key=_distance))
@@ -82,9 +80,7 @@ def _describe(differences: list[Difference]) -> list[str]:
             _("    recorded: {value}").format(value=_brief(recorded)),
         ]
         if path.endswith(".content") and isinstance(sent, str) and isinstance(recorded, dict):
-            lines.append(
-                _("    The recording holds JSON there. Write the result with json.dumps(result), once.")
-            )
+            lines.append(_("    The recording holds JSON there. Write the result with json.dumps(result), once."))
     if len(differences) > 2:
         lines.append(_("  and in other places"))
     return lines

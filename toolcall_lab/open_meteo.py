@@ -55,7 +55,7 @@ def _find_place(location: str) -> Json:
     if not is_place_name(location):
         raise _NoWeather(_("The location must be the name of a city."))
     city, regions = split_place(location)
-    reply = _get(GEOCODING_URL, {"name": city, "count": 20, "language": "zh" if is_chinese(city) else "en"})
+    reply = _get(GEOCODING_URL, {"name": city, "count": 100, "language": "zh" if is_chinese(city) else "en"})
     places = [p for p in map(as_dict, as_list(reply.get("results"))) if {"latitude", "longitude"} <= p.keys()]
     fitting = [place for place in places if all(_lies_in(place, region) for region in regions)]
     if not fitting:
@@ -77,9 +77,7 @@ def _lies_in(place: Json, region: str) -> bool:
 
 
 def _full_name(place: Json) -> str:
-    return ", ".join(
-        dict.fromkeys(str(place[key]) for key in ("name", "admin1", "country") if place.get(key))
-    )
+    return ", ".join(dict.fromkeys(str(place[key]) for key in ("name", "admin1", "country") if place.get(key)))
 
 
 def _get(url: str, query: Json) -> Json:

@@ -45,9 +45,7 @@ def is_place_name(location: object) -> bool:
 
 def names_the_city(location: str, name: str, chinese_name: str, country: str) -> bool:
     """Whether the location is this city and nothing else: "Paris, Texas" is not Paris in France."""
-    return is_place_name(location) and bool(
-        _pattern(name, chinese_name, country).fullmatch(squeeze(location))
-    )
+    return is_place_name(location) and bool(_pattern(name, chinese_name, country).fullmatch(squeeze(location)))
 
 
 @cache

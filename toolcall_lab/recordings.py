@@ -82,9 +82,9 @@ def _read(path: Path) -> list[Exchange]:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise RecordingError(
-                _(
-                    "{path} is in format {found}, and this Tool Call Lab reads format {known}. Upgrade it."
-                ).format(path=path, found=stored["format"], known=FORMAT)
+                _("{path} is in format {found}, and this Tool Call Lab reads format {known}. Upgrade it.").format(
+                    path=path, found=stored["format"], known=FORMAT
+                )
             )
         return [_checked(Exchange(**fields)) for fields in stored["exchanges"]]
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
@@ -102,9 +102,7 @@ def _checked(exchange: Exchange) -> Exchange:
     if exchange.endpoint not in (CHAT, RESPONSES) or not isinstance(exchange.request, dict):
         raise ValueError("request")
     if exchange.request.get("stream"):
-        whole = bool(as_list(exchange.response)) and all(
-            isinstance(chunk, dict) for chunk in exchange.response
-        )
+        whole = bool(as_list(exchange.response)) and all(isinstance(chunk, dict) for chunk in exchange.response)
     else:
         whole = is_reply(exchange.endpoint, exchange.response)
     if not whole:
@@ -128,6 +126,4 @@ def _write(path: Path, exchanges: list[Exchange]) -> None:
         unfinished.write_bytes(text.encode(errors="backslashreplace"))
         unfinished.replace(path)
     except OSError as error:
-        raise RecordingError(
-            _("{path} cannot be written: {reason}").format(path=path, reason=error.strerror)
-        ) from None
+        raise RecordingError(_("{path} cannot be written: {reason}").format(path=path, reason=error.strerror)) from None

@@ -94,9 +94,7 @@ def _clean(value: str) -> str:
 def _choice(name: str, options: dict[str, str], allowed: tuple[str, ...]) -> str:
     value = options[name].lower() or allowed[0]
     if value not in allowed:
-        raise SettingsError(
-            _("{name} must be one of: {allowed}.").format(name=name, allowed=", ".join(allowed))
-        )
+        raise SettingsError(_("{name} must be one of: {allowed}.").format(name=name, allowed=", ".join(allowed)))
     return value
 
 
@@ -104,8 +102,7 @@ def _provider(in_file: dict[str, list[str]], options: dict[str, str]) -> Provide
     """URL, key and model all come from one place, so that a key never goes to another provider."""
     from_file = any(name in in_file for name in PROVIDER_NAMES)
     url, key, model = (
-        _one_value(name, in_file.get(name, []) if from_file else [os.environ.get(name, "")])
-        for name in PROVIDER_NAMES
+        _one_value(name, in_file.get(name, []) if from_file else [os.environ.get(name, "")]) for name in PROVIDER_NAMES
     )
     if not url:
         raise _missing("OPENAI_BASE_URL", from_file)
@@ -115,7 +112,7 @@ def _provider(in_file: dict[str, list[str]], options: dict[str, str]) -> Provide
     if not key and not is_loopback(base_url.host):
         raise _missing("OPENAI_API_KEY", from_file)
     extra_body, timeout = _extra_body(options["TOOLCALL_EXTRA_BODY"]), _timeout(options["TOOLCALL_TIMEOUT"])
-    if len(key) > 20 and key in model + url:
+    if len(key) >= 16 and key in model + url:
         raise SettingsError(_("The key is also in OPENAI_MODEL or OPENAI_BASE_URL. Take it out of there."))
     return Provider(base_url, _key(key), model, extra_body, timeout)
 
@@ -124,17 +121,13 @@ def _one_value(name: str, given: list[str]) -> str:
     values = {_clean(value) for value in given} - {""}
     if len(values) > 1:
         raise SettingsError(
-            _(".env sets {name} more than once. Keep one provider, and put # before the others.").format(
-                name=name
-            )
+            _(".env sets {name} more than once. Keep one provider, and put # before the others.").format(name=name)
         )
     value = values.pop() if values else ""
     if value.startswith("$") or "${" in value:
         raise SettingsError(_("{name} refers to another variable. Write the value itself.").format(name=name))
     if _PLACEHOLDER.search(value):
-        raise SettingsError(
-            _("{name} still holds a placeholder. Put your own value there.").format(name=name)
-        )
+        raise SettingsError(_("{name} still holds a placeholder. Put your own value there.").format(name=name))
     return value
 
 
@@ -154,9 +147,9 @@ def _base_url(text: str) -> httpx2.URL:
         usable = False
     if not usable or re.search(r"[\s?#@]|[^\x00-\x7f]", text):
         raise SettingsError(
-            _(
-                "OPENAI_BASE_URL must be a plain address that starts with https:// or http://, such as {url}"
-            ).format(url="http://localhost:11434/v1")
+            _("OPENAI_BASE_URL must be a plain address that starts with https:// or http://, such as {url}").format(
+                url="http://localhost:11434/v1"
+            )
         )
     return url
 

@@ -85,11 +85,7 @@ def _merge(into: Json, fragment: Json) -> None:
 
 def _joined(fields: Json) -> Json:
     return {
-        name: "".join(value)
-        if isinstance(value, _Text)
-        else _joined(value)
-        if isinstance(value, dict)
-        else value
+        name: "".join(value) if isinstance(value, _Text) else _joined(value) if isinstance(value, dict) else value
         for name, value in fields.items()
     }
 
@@ -139,12 +135,7 @@ class _Calls:
 
         call = self._by_index_and_id.get((index, str(call_id))) if call_id else None
         call = call or self._by_index.get(index)
-        if (
-            call is None
-            and self.found
-            and not name
-            and (not call_id or call_id == self.found[-1].fields.get("id"))
-        ):
+        if call is None and self.found and not name and (not call_id or call_id == self.found[-1].fields.get("id")):
             call = self.found[-1]
         if call is None or call.ends_before(call_id, name, arguments):
             held = as_dict(call.fields.get("function")) if call else {}

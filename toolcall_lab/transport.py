@@ -36,9 +36,7 @@ class CourseTransport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url = str(request.url)
         if not url.startswith(self.base_url):
-            raise CourseError(
-                _("This client is tied to the provider in .env. Edit .env, then connect() again.")
-            )
+            raise CourseError(_("This client is tied to the provider in .env. Edit .env, then connect() again."))
         endpoint = url.removeprefix(self.base_url).partition("?")[0]
         if len(request.read()) > MAX_REQUEST_BYTES:
             raise CourseError(_("The request is over 20 MB, so it was not sent."))
@@ -54,9 +52,7 @@ class CourseTransport(httpx2.BaseTransport):
         else:
             raise NotRecorded(_("Only chat.completions.create and responses.create can be replayed."))
         if isinstance(reply, dict):
-            return httpx2.Response(
-                200, headers={"content-type": "application/json"}, content=json.dumps(reply)
-            )
+            return httpx2.Response(200, headers={"content-type": "application/json"}, content=json.dumps(reply))
         return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=_Events(reply))
 
     def _answer(self, request: httpx2.Request, endpoint: str, body: Json) -> Json | Iterable[Json]:

@@ -38,7 +38,8 @@ def main() -> int:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     serve = ["llama-server", "--model", str(weights), "--alias", NAME, "--port", str(port), "--offline"]
-    serve += ["--jinja", "--chat-template-file", TEMPLATE, "--temp", "0", "-c", "4096", "-n", "300", "-np", "1"]
+    serve += ["--jinja", "--chat-template-file", TEMPLATE, "--temp", "0"]
+    serve += ["--ctx-size", "4096", "--predict", "300", "--parallel", "1"]
     environment = os.environ | {
         "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1",
         "OPENAI_API_KEY": "none",

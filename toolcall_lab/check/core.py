@@ -86,12 +86,8 @@ def call_names(function: Any) -> None:
     )
     require(names != ["call_a1", "call_b2"], _("Those are the ids. The names are at call.function.name."))
     expected = ["get_forecast", "calculate"]
-    require(
-        names == expected, _("Expected {expected}, but got {got}."), expected=expected, got=clip(repr(names))
-    )
-    no_calls = _(
-        "With no call, tool_calls is None. Loop over message.tool_calls or [], and give back an empty list."
-    )
+    require(names == expected, _("Expected {expected}, but got {got}."), expected=expected, got=clip(repr(names)))
+    no_calls = _("With no call, tool_calls is None. Loop over message.tool_calls or [], and give back an empty list.")
     require(attempt(function, reply(), hints={TypeError: no_calls}, may_be_none=True) == [], no_calls)
 
 
@@ -100,15 +96,11 @@ def location_of(function: Any) -> None:
     hints = {
         TypeError: _("arguments is a string. Parse it with json.loads before you look inside."),
         AttributeError: _("The text is at call.function.arguments, and json.loads turns it into a dict."),
-        NameError: _(
-            "Parse with json.loads. eval would run whatever the model wrote, and it cannot read JSON's true."
-        ),
+        NameError: _("Parse with json.loads. eval would run whatever the model wrote, and it cannot read JSON's true."),
     }
     for city, text in (("Oslo", '{"location": "Oslo"}'), ("Lima", '{"metric":true,"location":"\\u004cima"}')):
         found = attempt(function, sdk_call("call_a1", text), hints=hints)
-        require(
-            found != text, _("That is the raw text. Parse it with json.loads, then take the location out.")
-        )
+        require(found != text, _("That is the raw text. Parse it with json.loads, then take the location out."))
         require(not isinstance(found, dict), _('That is the whole dict. Take ["location"] out of it.'))
         require(
             found == city,
@@ -135,9 +127,7 @@ def tool_message(function: Any) -> None:
             message["tool_call_id"] != asked.function.name,
             _("That is the function's name. Use the call's id, call.id."),
         )
-        require(
-            message["tool_call_id"] == asked.id, _("Take the id from the call that you are given: call.id.")
-        )
+        require(message["tool_call_id"] == asked.id, _("Take the id from the call that you are given: call.id."))
         require("content" in message, _("The result goes under the key content."))
         require_result(message["content"], result)
 
@@ -154,7 +144,5 @@ def round_two(function: Any) -> None:
         _("Start with the question. The server has forgotten it."),
     )
     ids = [made["id"] for m in sent for made in calls_of(m)]
-    require(
-        ids == list(results), _("After the question come the assistant message, as it came, and its results.")
-    )
+    require(ids == list(results), _("After the question come the assistant message, as it came, and its results."))
     require_results(messages, results)

@@ -41,9 +41,7 @@ def tool_messages(function: Any) -> None:
 @exercise
 def problem_with(function: Any) -> None:
     def judge(arguments: str, hint: str, name: str = "get_current_weather") -> Any:
-        return attempt(
-            function, sdk_call("call_a1", arguments, name), hints={Exception: hint}, may_be_none=True
-        )
+        return attempt(function, sdk_call("call_a1", arguments, name), hints={Exception: hint}, may_be_none=True)
 
     good = _("A good call has no problem, so give back None for it.")
     require(judge('{"location": "Oslo"}', good) is None, good)
@@ -68,12 +66,8 @@ def problem_with(function: Any) -> None:
         ('{"location": 42}', "get_current_weather", _("Check that location is a string.")),
     ):
         found = judge(arguments, hint, name)
-        require(
-            found, _("{name}({arguments}) got through. {hint}"), name=name, arguments=arguments, hint=hint
-        )
-        require(
-            isinstance(found, str), _("Say what the problem is in a string, so that the model can read it.")
-        )
+        require(found, _("{name}({arguments}) got through. {hint}"), name=name, arguments=arguments, hint=hint)
+        require(isinstance(found, str), _("Say what the problem is in a string, so that the model can read it."))
 
 
 @exercise
@@ -129,9 +123,7 @@ def own_tool(tool: Any) -> None:
     require_valid({"tools": [wire]})
     properties = function_of(wire)["parameters"].get("properties", {})
     require(list(properties) == ["celsius"], _("The parameters must have one field, celsius."))
-    require(
-        properties["celsius"].get("type") == "number", _("A temperature can be 36.6, so celsius is a float.")
-    )
+    require(properties["celsius"].get("type") == "number", _("A temperature can be 36.6, so celsius is a float."))
     for celsius, fahrenheit in ((100, 212), (36.6, 97.88)):
         result = parse(run_call(call("call_a1", f'{{"celsius": {celsius}}}', tool.name), [tool])["content"])
         require(
@@ -141,10 +133,7 @@ def own_tool(tool: Any) -> None:
         )
         values = result.values() if isinstance(result, dict) else [result]
         require(
-            any(
-                isinstance(value, int | float) and math.isclose(value, fahrenheit, abs_tol=0.15)
-                for value in values
-            ),
+            any(isinstance(value, int | float) and math.isclose(value, fahrenheit, abs_tol=0.15) for value in values),
             _("{celsius} °C is {fahrenheit} °F, but your tool gave {result}."),
             celsius=celsius,
             fahrenheit=fahrenheit,
@@ -155,12 +144,8 @@ def own_tool(tool: Any) -> None:
 @exercise
 def strict_schema(tool: Any) -> None:
     days = as_dict(forecast_parameters(tool)["properties"]["days"])
-    require(
-        function_of(tool).get("strict") is True, _('Put "strict": True beside the name, inside function.')
-    )
-    types = as_list(days.get("type")) or [
-        as_dict(branch).get("type") for branch in as_list(days.get("anyOf"))
-    ]
+    require(function_of(tool).get("strict") is True, _('Put "strict": True beside the name, inside function.'))
+    types = as_list(days.get("type")) or [as_dict(branch).get("type") for branch in as_list(days.get("anyOf"))]
     require(
         "integer" in types and "null" in types,
         _('days is now required, so let the model say "no preference": "type": ["integer", "null"].'),
@@ -183,9 +168,7 @@ def join_arguments(function: Any) -> None:
     joined = attempt(function, chunks, hints=hints)
     require(isinstance(joined, dict), _("Give back a dict from each call's index to its arguments."))
     require(len(joined) == len(expected), _("There are two calls here. Keep them apart by fragment.index."))
-    require(
-        joined.get(0) != ' "Paris"}', _("Each fragment replaced the one before. Add it to the end instead.")
-    )
+    require(joined.get(0) != ' "Paris"}', _("Each fragment replaced the one before. Add it to the end instead."))
     require(
         joined == expected,
         _("Expected {expected}, but got {got}."),
@@ -220,8 +203,6 @@ def function_output(function: Any) -> None:
         )
         require("call_id" in output, _("Here the key that names the call is call_id."))
         require(output["call_id"] != item.id, _("item.id names the item. The call is named by item.call_id."))
-        require(
-            output["call_id"] == call_id, _("Take the id from the item that you are given: item.call_id.")
-        )
+        require(output["call_id"] == call_id, _("Take the id from the item that you are given: item.call_id."))
         require("output" in output, _("Here the result goes under the key output."))
         require_result(output["output"], result)

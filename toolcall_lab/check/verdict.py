@@ -30,14 +30,12 @@ def exercise(judge: Callable[[Any], None]) -> Callable[[Any], None]:
     return check
 
 
-def require(condition: object, hint: str, **values: object) -> None:
+def require(condition: object, hint: str, /, **values: object) -> None:
     if not condition:
         raise Hint(hint.format(**values))
 
 
-def attempt(
-    function: Any, *arguments: Any, hints: dict[type[Exception], str] | None = None, may_be_none: bool = False
-) -> Any:
+def attempt(function: Any, *arguments: Any, hints: dict[Any, str] | None = None, may_be_none: bool = False) -> Any:
     """Call the learner's function. An exception of theirs becomes a hint."""
     require(callable(function), _("Give the check the function itself: its name, with no brackets after it."))
     try:

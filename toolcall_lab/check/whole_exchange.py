@@ -42,16 +42,12 @@ class _PracticeServer:
             "message": message,
             "finish_reason": "tool_calls" if "tool_calls" in message else "stop",
         }
-        return httpx2.Response(
-            200, json={"id": "chatcmpl-practice", "model": "practice", "choices": [choice]}
-        )
+        return httpx2.Response(200, json={"id": "chatcmpl-practice", "model": "practice", "choices": [choice]})
 
     def _calls(self, request: Json) -> list[Json]:
         function = function_of(as_list(request["tools"])[0])
         argument = next(iter(as_dict(as_dict(function.get("parameters")).get("properties"))), "location")
-        return [
-            call(f"call_{city}", dump({argument: city}), str(function.get("name"))) for city in self.cities
-        ]
+        return [call(f"call_{city}", dump({argument: city}), str(function.get("name"))) for city in self.cities]
 
 
 @exercise
@@ -72,9 +68,7 @@ def ask(function: Any) -> None:
     results = [text_of(m["content"]) for m in messages if m["role"] == "tool"]
     require(
         results,
-        _(
-            "The second request holds no results. Append the assistant message, then a tool message for each call."
-        ),
+        _("The second request holds no results. Append the assistant message, then a tool message for each call."),
     )
     require(
         all(list(as_dict(parse(result)).values()) not in ([city] for city in _CITIES) for result in results),
@@ -88,15 +82,11 @@ def ask(function: Any) -> None:
         len(set(results)) == len(_CITIES) or "error" in as_dict(parse(results[0])),
         _("Both calls got the same result. Run the function with each call's own arguments."),
     )
-    require(
-        answer == _ANSWER, _("Give back the text of the second reply: response.choices[0].message.content.")
-    )
+    require(answer == _ANSWER, _("Give back the text of the second reply: response.choices[0].message.content."))
 
     no_call = _("When the first reply has no call, tool_calls is None and its content is already the answer.")
     server = _PracticeServer(())
-    answer = attempt(
-        function, server.client, "practice", "Hello!", hints={TypeError: no_call}, may_be_none=True
-    )
+    answer = attempt(function, server.client, "practice", "Hello!", hints={TypeError: no_call}, may_be_none=True)
     require(answer == _ANSWER and len(server.requests) == 1, no_call)
 
 

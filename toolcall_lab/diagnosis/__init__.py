@@ -15,9 +15,7 @@ def diagnose(request: Any) -> list[Problem]:
     """The mistakes in a Chat Completions request, by OpenAI's rules. An empty list means none was found."""
     request = plain(request)
     if not isinstance(request, dict):
-        text = _(
-            "A request is a dict of the arguments to create(). If you have JSON text, json.loads it first."
-        )
+        text = _("A request is a dict of the arguments to create(). If you have JSON text, json.loads it first.")
         return [problem("request", text, 'diagnose({{"messages": messages, "tools": tools}})')]
     return check_messages(request.get("messages")) + check_tools(request)
 
@@ -41,9 +39,7 @@ def diagnose_responses(request: Any) -> list[Problem]:
         if item.get("type") == "function_call":
             call_ids.add(quoted(item.get("call_id")))
         elif item.get("type") == "function_call_output" and quoted(item.get("call_id")) not in call_ids:
-            text = _(
-                "No function_call before this output has the call_id {id}. Send the call, and copy its call_id."
-            )
+            text = _("No function_call before this output has the call_id {id}. Send the call, and copy its call_id.")
             fix = '"call_id": item.call_id'
             problems.append(problem(f"input[{index}].call_id", text, fix, id=quoted(item.get("call_id"))))
     return problems

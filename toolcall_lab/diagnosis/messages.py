@@ -18,9 +18,7 @@ _ASK = '{{"role": "user", "content": question}}'
 def check_messages(messages: Any) -> list[Problem]:
     messages = plain(messages)
     if not isinstance(messages, list) or not messages:
-        return [
-            problem("messages", _("messages must be a list of one or more messages."), f"messages=[{_ASK}]")
-        ]
+        return [problem("messages", _("messages must be a list of one or more messages."), f"messages=[{_ASK}]")]
     problems: list[Problem] = []
     turns: list[Turn] = []
     for index, message in enumerate(map(plain, messages)):
@@ -48,15 +46,15 @@ def _read(index: int, message: Any, problems: list[Problem]) -> Turn:
     if role != "assistant":
         if not _is_content(message.get("content")):
             text = _("content must be a string, and this is {value}.")
-            problems.append(
-                problem(f"{where}.content", text, '"content": "..."', value=quoted(message.get("content")))
-            )
+            problems.append(problem(f"{where}.content", text, '"content": "..."', value=quoted(message.get("content"))))
             return Turn(index, "unclear")
         return Turn(index, role, content=message["content"])
     found = next(_assistant_problems(where, message), None)
     problems += [found] if found else []
     calls = _call_names(message)
-    return Turn(index, "unclear" if found and not calls else role, calls)
+    if found and len(calls) < max(len(as_list(message.get("tool_calls"))), 1):
+        return Turn(index, "unclear")  # its calls are lost, or cannot be told apart
+    return Turn(index, role, calls)
 
 
 def _read_stranger(index: int, value: Any, problems: list[Problem]) -> Turn:
@@ -88,12 +86,8 @@ def _read_result(index: int, message: Json, problems: list[Problem]) -> Turn:
     where, call_id, content = f"messages[{index}]", message.get("tool_call_id"), message.get("content")
     if not _is_content(content):
         text = _("A result must be a string, and this is {value}. Turn it into JSON text.")
-        problems.append(
-            problem(f"{where}.content", text, '"content": json.dumps(result)', value=quoted(content))
-        )
-    return Turn(
-        index, "tool", answers=call_id if isinstance(call_id, str) else "", sent_as=message.get("role")
-    )
+        problems.append(problem(f"{where}.content", text, '"content": json.dumps(result)', value=quoted(content)))
+    return Turn(index, "tool", answers=call_id if isinstance(call_id, str) else "", sent_as=message.get("role"))
 
 
 def _is_content(content: Any) -> bool:
@@ -118,14 +112,10 @@ def _assistant_problems(where: str, message: Json) -> Iterator[Problem]:
             text = _("function_call is the deprecated form. Send tools=, and the reply will hold tool_calls.")
             yield problem(f"{where}.function_call", text, APPEND_REPLY)
         if content is None and not (message.get("refusal") or message.get("audio")):
-            text = _(
-                "This assistant message has no content, and its tool_calls were dropped. Send it as it came."
-            )
+            text = _("This assistant message has no content, and its tool_calls were dropped. Send it as it came.")
             yield problem(f"{where}.tool_calls", text, APPEND_REPLY)
     elif not isinstance(calls, list) or not calls:
-        text = _(
-            "tool_calls must be a list of one or more calls, or be left out. Send the message as it came."
-        )
+        text = _("tool_calls must be a list of one or more calls, or be left out. Send the message as it came.")
         yield problem(f"{where}.tool_calls", text, APPEND_REPLY)
     if content not in (None, []) and not _is_content(content):
         text = _("content must be a string, and this is {value}.")
@@ -150,7 +140,5 @@ def _call_problems(where: str, call: Json) -> Iterator[Problem]:
             yield problem(f"{where}.{name}", text, APPEND_REPLY, name=name)
     arguments = function_of(call).get("arguments")
     if is_function and not isinstance(arguments, str):
-        text = _(
-            "arguments must go back as the string that it came as. Parse it into a variable of your own."
-        )
+        text = _("arguments must go back as the string that it came as. Parse it into a variable of your own.")
         yield problem(f"{where}.function.arguments", text, "arguments = json.loads(call.function.arguments)")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolcall_lab.diagnosis.problem import Problem, problem
@@ -11,6 +11,7 @@ from toolcall_lab.wire import quoted
 
 APPEND_REPLY = "messages.append(response.choices[0].message)"
 RESULT = '{{"role": "tool", "tool_call_id": {id}, "content": json.dumps(result)}}'
+_MOVE = "messages.insert({target}, messages.pop({source}))"
 
 
 @dataclass
@@ -38,10 +39,15 @@ class _Round:
 def check_pairing(turns: list[Turn]) -> list[Problem]:
     problems: list[Problem] = []
     rounds = [_Round(Turn(-1, "start"), {})]
-    for turn in turns:
+    answered = {turn.answers for turn in turns}
+    never_answered = 0
+    for turn, following in zip(turns, [*turns[1:], None], strict=False):
         current = rounds[-1]
-        if turn.role != "tool":
+        if len(current.strays) < never_answered and _is_result_in_disguise(turn, following):
+            current.strays.append(replace(turn, sent_as=turn.role))
+        elif turn.role != "tool":
             rounds.append(_Round(turn, dict(turn.calls)))
+            never_answered = len(turn.calls.keys() - answered)
         elif turn.answers and turn.answers in current.waiting:
             del current.waiting[turn.answers]
             problems += _wrong_role(turn, turn.answers)
@@ -49,19 +55,23 @@ def check_pairing(turns: list[Turn]) -> list[Problem]:
             current.strays.append(turn)
     problems += _repeated_replies(rounds)
     problems += _misplaced_results(rounds)
-    for current, following in zip(rounds, [*rounds[1:], None], strict=True):
+    for current, next_round in zip(rounds, [*rounds[1:], None], strict=True):
         problems += _stray_results(current)
-        problems += _unanswered_calls(current, following)
+        problems += _unanswered_calls(current, next_round)
     return problems
+
+
+def _is_result_in_disguise(turn: Turn, following: Turn | None) -> bool:
+    """Where a result is due, a message that holds JSON, or that stands among results, was meant as one."""
+    holds_json = isinstance(turn.content, str) and turn.content.lstrip().startswith(("{", "["))
+    return holds_json or (turn.role == "user" and following is not None and following.role == "tool")
 
 
 def _wrong_role(result: Turn, call_id: str) -> list[Problem]:
     if result.sent_as == "tool":
         return []
     text = _('A result must have the role "tool", and this one has {role}.')
-    return [
-        problem(f"messages[{result.index}].role", text, RESULT, role=quoted(result.sent_as), id=_id(call_id))
-    ]
+    return [problem(f"messages[{result.index}].role", text, RESULT, role=quoted(result.sent_as), id=_id(call_id))]
 
 
 def _repeated_replies(rounds: list[_Round]) -> Iterator[Problem]:
@@ -81,28 +91,23 @@ def _repeated_replies(rounds: list[_Round]) -> Iterator[Problem]:
 def _misplaced_results(rounds: list[_Round]) -> Iterator[Problem]:
     """A result with the right id in the wrong place. One move mends a whole round, so it is said once."""
     waiting_for = {call_id: current for current in rounds for call_id in current.waiting if call_id}
-    told = set()
+    misplaced: dict[int, list[tuple[int, int]]] = {}
     for current in rounds:
         strays, current.strays = current.strays, []
         for result in strays:
-            home = waiting_for.pop(result.answers, None)
-            if home is None:
-                current.strays.append(result)
-                continue
-            del home.waiting[result.answers]
-            call = home.opener.index
-            if call in told:
-                continue
-            told.add(call)
-            if result.index < call:
-                text = _(
-                    "This result comes before its call, which is in messages[{call}]. The call goes first."
-                )
-                fix, where = "messages.insert({result}, messages.pop({call}))", result.index
+            if home := waiting_for.pop(result.answers, None):
+                del home.waiting[result.answers]
+                misplaced.setdefault(home.opener.index, []).append((result.index, current.opener.index))
             else:
-                text = _("This message stands between the call in messages[{call}] and its result. Move it.")
-                fix, where = "messages.insert({result}, messages.pop({between}))", current.opener.index
-            yield problem(f"messages[{where}].role", text, fix, call=call, result=result.index, between=where)
+                current.strays.append(result)
+    for call, places in misplaced.items():
+        (first, between), (last, _opener) = places[0], places[-1]
+        if first < call:
+            text = _("This result comes before its call, which is in messages[{call}]. The call goes first.")
+            yield problem(f"messages[{first}].role", text, _MOVE, call=call, source=call, target=first)
+        else:
+            text = _("This message stands between the call in messages[{call}] and its result. Move it.")
+            yield problem(f"messages[{between}].role", text, _MOVE, call=call, source=between, target=last)
 
 
 def _stray_results(current: _Round) -> Iterator[Problem]:
@@ -117,8 +122,11 @@ def _stray_results(current: _Round) -> Iterator[Problem]:
         meant = waiting.popleft() if waiting else None
         if meant is not None:
             del current.waiting[meant]
-        if not result.reported and meant != "":  # a call that lost its id is reported as that
-            yield _extra_result(opener, result) if meant is None else _wrong_id(opener, result, meant)
+        if result.reported or meant == "":  # a call that lost its id is reported as that
+            continue
+        yield _extra_result(opener, result) if meant is None else _wrong_id(opener, result, meant)
+        if meant is None and result.answers not in opener.calls:
+            return  # the rest lack the same assistant message
 
 
 def _no_call(opener: Turn, result: Turn) -> Problem:
@@ -135,13 +143,9 @@ def _wrong_id(opener: Turn, result: Turn, meant: str) -> Problem:
         return _wrong_role(result, meant)[0]
     given = result.answers
     if not given:
-        text = _(
-            "This result has no tool_call_id. It must carry the id of the call that it answers, as a string."
-        )
+        text = _("This result has no tool_call_id. It must carry the id of the call that it answers, as a string.")
     elif given in opener.calls:
-        text = _(
-            "{given} is already answered, while another call has no result. Each result takes its own call's id."
-        )
+        text = _("{given} is already answered, while another call has no result. Each result takes its own call's id.")
     elif given == opener.calls[meant]:
         text = _("{given} is the function's name. tool_call_id takes the id of the call.")
     elif given.startswith(("chatcmpl", "gen-")):
@@ -157,7 +161,7 @@ def _extra_result(opener: Turn, result: Turn) -> Problem:
         text = _("The call {id} already has a result. Was the cell run twice? Remove this copy.")
     else:
         text = _(
-            "Every call in messages[{call}] has its result, and this one, for {id}, is left over. Remove it."
+            "No call {id} is in messages[{call}], so this result is left over. Put its call before it, or remove it."
         )
     where, fix = f"messages[{result.index}].tool_call_id", "del messages[{index}]"
     return problem(where, text, fix, id=quoted(result.answers), call=opener.index, index=result.index)
@@ -168,16 +172,11 @@ def _unanswered_calls(current: _Round, following: _Round | None) -> Iterator[Pro
     after = following.opener if following else Turn(-1, "end")
     if not ids or after.role == "unclear" or (after.calls and after.calls == current.opener.calls):
         return
-    if isinstance(after.content, str) and after.content.lstrip().startswith(("{", "[")):
-        yield from _wrong_role(Turn(after.index, "tool", sent_as=after.role), ids[0])
-        return
     if following is None:
         where, text = "messages", _("The call {ids} in messages[{call}] has no result. Every call needs one.")
     else:
         where = f"messages[{after.index}].role"
-        text = _(
-            'The call {ids} in messages[{call}] needs its result here, in a message with the role "tool".'
-        )
+        text = _('The call {ids} in messages[{call}] needs its result here, in a message with the role "tool".')
     listed = ", ".join(map(quoted, ids[:3])) + (", ..." if len(ids) > 3 else "")
     yield problem(where, text, RESULT, ids=listed, id=_id(ids[0]), call=current.opener.index)
 

@@ -48,9 +48,7 @@ def check_schema(where: str, parameters: Any, strict: bool) -> list[Problem]:
             if strict and isinstance(schema, dict):
                 problems += _check_strict(where, path, schema)
     except _TooDeep:
-        text = _(
-            "This schema is nested more than {depth} levels deep. Name the inner parts, and refer to them."
-        )
+        text = _("This schema is nested more than {depth} levels deep. Name the inner parts, and refer to them.")
         return [problem(where, text, '{{"$ref": "#/$defs/part"}}', depth=MAX_DEPTH)]
     return problems
 
@@ -74,7 +72,7 @@ def _walk(path: str, schema: Any, depth: int, is_branch: bool) -> Iterator[tuple
 
 def _check_one(where: str, schema: Any, is_branch: bool) -> Iterator[Problem]:
     if not isinstance(schema, dict):
-        if where.endswith(".properties.required"):
+        if where.endswith(".properties.required") and isinstance(schema, list):
             yield problem(where, _("required belongs beside properties, not inside it."), _OBJECT)
         elif not isinstance(schema, bool):
             text = _("Each property is described by a dict of its own, and this is {value}.")
@@ -100,14 +98,8 @@ def _check_one(where: str, schema: Any, is_branch: bool) -> Iterator[Problem]:
         )
     elif not isinstance(required, list | None):
         text = _("required is a list of names, and stands beside properties.")
-        yield problem(
-            f"{where}.required", text, '"required": [{names}]', names=_some(as_dict(properties)) or '"..."'
-        )
-    elif (
-        properties is not None
-        and not is_branch
-        and not schema.keys() & {"$ref", "patternProperties", *_BRANCHES}
-    ):
+        yield problem(f"{where}.required", text, '"required": [{names}]', names=_some(as_dict(properties)) or '"..."')
+    elif properties is not None and not is_branch and not schema.keys() & {"$ref", "patternProperties", *_BRANCHES}:
         unknown = [name for name in required or [] if not isinstance(name, str) or name not in properties]
         if unknown and not as_dict(schema.get("additionalProperties")):
             text = _("required names {unknown}, and properties has nothing of that name.")
@@ -131,12 +123,8 @@ def _check_strict(where: str, path: str, schema: Json) -> Iterator[Problem]:
     required = {name for name in as_list(schema.get("required")) if isinstance(name, str)}
     optional = [name for name in properties if name not in required]
     if optional and required <= properties.keys():
-        text = _(
-            "In a strict schema every property is required, and {at} leaves out {optional}. Allow null instead."
-        )
-        yield problem(
-            where, text, '"required": [{names}]', at=at, optional=_some(optional), names=_some(properties)
-        )
+        text = _("In a strict schema every property is required, and {at} leaves out {optional}. Allow null instead.")
+        yield problem(where, text, '"required": [{names}]', at=at, optional=_some(optional), names=_some(properties))
 
 
 def _some(names: Any) -> str:

@@ -21,9 +21,7 @@ def check_tools(request: Json) -> list[Problem]:
     if not isinstance(tools, list | None):
         return [problem("tools", _("tools must be a list, even when there is one tool."), "tools=[tool]")]
     problems = [
-        found
-        for index, tool in enumerate(tools or [])
-        for found in _check_tool(f"tools[{index}]", plain(tool))
+        found for index, tool in enumerate(tools or []) for found in _check_tool(f"tools[{index}]", plain(tool))
     ]
     return problems or list(_check_choice(request.get("tool_choice"), as_list(tools)))
 
@@ -41,15 +39,11 @@ def _check_tool(where: str, tool: Any) -> Iterator[Problem]:
     elif not isinstance(plain(tool.get("function")), dict):
         if tool.get("type") in (None, "function"):  # any other type is built in, or a vendor's
             text = _("name, description and parameters belong in an inner dict, under function.")
-            yield problem(
-                f"{where}.function", text, _SHAPE, name=quoted(tool["name"]) if "name" in tool else "..."
-            )
+            yield problem(f"{where}.function", text, _SHAPE, name=quoted(tool["name"]) if "name" in tool else "...")
     else:
         # Kimi's own tools have the type builtin_function.
         if tool.get("type") not in ("function", "builtin_function"):
-            yield problem(
-                f"{where}.type", _("A tool must say what type of tool it is."), '"type": "function"'
-            )
+            yield problem(f"{where}.type", _("A tool must say what type of tool it is."), '"type": "function"')
         if tool.get("type") != "builtin_function":
             yield from _check_function(f"{where}.function", function_of(tool))
         if "parameters" in tool and "parameters" not in function_of(tool):
@@ -62,16 +56,12 @@ def _check_function(where: str, function: Json) -> Iterator[Problem]:
     if not isinstance(name, str) or not re.fullmatch("[a-zA-Z0-9_-]{1,128}", name):
         better = re.sub("[^a-zA-Z0-9_-]+", "_", name[:64]).strip("_") if isinstance(name, str) else ""
         text = _("A name is a short string of a-z, A-Z, 0-9, _ and -, and {name} is not.")
-        yield problem(
-            f"{where}.name", text, '"name": "{better}"', name=quoted(name), better=better or "my_tool"
-        )
+        yield problem(f"{where}.name", text, '"name": "{better}"', name=quoted(name), better=better or "my_tool")
     if not isinstance(function.get("description"), str | None):
         text = _("A description is a string. A stray comma or bracket may have made it something else.")
         yield problem(f"{where}.description", text, '"description": "..."')
     if function.get("parameters") is not None:
-        yield from check_schema(
-            f"{where}.parameters", plain(function["parameters"]), function.get("strict") is True
-        )
+        yield from check_schema(f"{where}.parameters", plain(function["parameters"]), function.get("strict") is True)
 
 
 def _check_choice(choice: Any, tools: list[Any]) -> Iterator[Problem]:
