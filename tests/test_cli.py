@@ -1,0 +1,101 @@
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from scripts import lessons
+from tests.wire import KEY, QUESTION, assistant, call, reply
+from toolcall_lab.cli import main
+from toolcall_lab.course import RECORDINGS, lay_out
+
+ASKED = QUESTION["content"]
+
+
+def test_ask_replays_both_rounds(capsys):
+    assert main(["ask", ASKED]) == 0
+    out = capsys.readouterr().out
+    assert re.search(r"get_current_weather\(.*sample data.*assistant\n.*28", out, re.DOTALL)
+    assert len(re.findall(r"Round \d: \S+, \d+ ms, \d+ tokens in, \d+ out \(replayed\)", out)) == 2
+
+
+def test_no_tools_is_one_round(capsys):
+    assert main(["ask", *ASKED.split(), "--no-tools"]) == 0
+    out = capsys.readouterr().out
+    assert "Round 1" in out and "Round 2" not in out and "get_current_weather" not in out
+
+
+def test_live_it_shows_that_it_waits_and_answers_a_bad_call_with_an_error(live, capsys):
+    live.send(reply(assistant(call(), call("call_b", '{"location": "Par'))))
+    live.send(reply(usage=None))
+    assert main(["ask", ASKED]) == 0
+    out, err = capsys.readouterr()
+    assert "Waiting for mock-model" in err
+    assert "11 tokens in, 7 out\n" in out and "? tokens in" in out and "replayed" not in out
+    good, bad = (json.loads(message["content"]) for message in live.requests[1].body["messages"][2:])
+    assert good["temperature_c"] == 28 and "Par" in bad["arguments"] and bad["error"]
+
+
+def test_as_a_check_of_a_provider_it_fails_if_the_tool_is_not_used_to_the_end(live, capsys):
+    live.send(reply(assistant(call())))
+    live.send(reply(assistant(call("call_b"))))
+    assert main(["ask", ASKED]) == 1
+    assert "no answer in two rounds" in capsys.readouterr().err
+
+
+def test_a_failure_is_a_message_and_an_exit_code(live, capsys):
+    live.send({"error": {"message": f"Bad key {KEY}"}}, 401)
+    assert main(["ask", ASKED]) == 1
+    assert "Bad key [key hidden]" in capsys.readouterr().err
+
+
+def run(folder, *arguments, **environment):
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_chinese_question_works_from_any_folder_on_a_gbk_console(tmp_path):
+    out = run(tmp_path, "-m", "toolcall_lab", "ask", "北京今天天气怎么样？", PYTHONIOENCODING="gbk").decode("gbk")
+    assert "示例数据" in out and "第 2 轮" in out
+
+
+def test_a_notebook_imports_the_learners_own_weather_tool(tmp_path):
+    folder = tmp_path / "我的 course"
+    lay_out(folder)
+    with (folder / "weather_tool.py").open("a") as file:
+        file.write("\nEDITED = 'yes'\n")
+    assert run(folder / "notebooks/further", "-c", "import weather_tool; print(weather_tool.EDITED)").strip() == b"yes"
+
+
+@pytest.fixture
+def launched(monkeypatch, tmp_path):
+    calls = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", lambda argv: calls.append((os.getcwd(), argv)))
+    return calls
+
+
+def test_start_lays_out_the_course_and_never_overwrites(launched, tmp_path):
+    folder = tmp_path / "我的 course"
+    assert main(["start", str(folder), "--port", "8890"]) == 0
+    assert len(lessons.lesson_paths(folder)) == len(lessons.lesson_paths())
+    assert (folder / ".env.example").exists() and any((folder / RECORDINGS).iterdir())
+    where, options = launched[0]
+    assert where == str(folder) and options[-2:] == ["--port", "8890"]
+    assert "--LabApp.default_url=/lab/tree/notebooks/00_why_tools.ipynb" in options
+
+    edited, lost = lessons.lesson_paths(folder)[:2]
+    edited.write_text("my work")
+    lost.unlink()
+    assert main(["start", "--port", "8890", "--zh"]) == 0
+    assert edited.read_text() == "my work" and lost.exists()
+    assert launched[1][0] == str(folder) and "notebooks/zh/00" in launched[1][1][0]
+
+
+def test_start_on_a_file_is_a_message(launched, tmp_path, capsys):
+    (tmp_path / "taken").touch()
+    assert main(["start", "taken"]) == 1
+    assert "taken" in capsys.readouterr().err and not launched

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openai.types.chat import ChatCompletionChunk, ChatCompletionMessage
+
+from tests.wire import call, chunk
+from toolcall_lab import assemble
+from toolcall_lab.errors import CourseError
+
+A, B, NAME = '{"location": "Paris"}', '{"location": "Tokyo"}', "get_current_weather"
+
+
+def piece(arguments, name=None, **fields):
+    return chunk(tool_calls=[{**fields, "function": {"name": name, "arguments": arguments}}])
+
+
+def assembled(*chunks):
+    message = assemble(ChatCompletionChunk.construct(**fields) for fields in chunks)
+    assert isinstance(message, ChatCompletionMessage)
+    return message.to_dict()
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        [
+            piece(A[:5], NAME, index=0, id="a"),
+            piece(B[:5], NAME, index=1, id="b"),
+            piece(A[5:], index=0),
+            piece(B[5:], index=1),
+        ],
+        [piece(A[:5], NAME, id="a"), piece(A[5:]), piece(B, NAME, id="b")],
+        [piece(A, NAME, index=0, id="a"), piece("", NAME, index=0, id="b"), piece(B, "", index=0, id="")],
+        [
+            piece(A[:5], NAME, id="a"),
+            piece(B[:5], NAME, id="b"),
+            piece(A[5:], NAME, id="a"),
+            piece(B[5:], NAME, id="b"),
+        ],
+        [
+            piece(A[:5], NAME, index=0, id="a"),
+            piece(A[5:], index=0, id="new"),
+            piece(json.loads(B), NAME, index=1, id="b"),
+        ],
+        [
+            {"choices": []},
+            piece(A, NAME, index=3, id="a"),
+            chunk("stop"),
+            piece(B, NAME, index=4, id="b"),
+            chunk("stop"),
+        ],
+    ],
+    ids=["interleaved", "no index", "one index", "repeated labels", "fresh id, object", "no choices, two ends"],
+)
+def test_two_calls_come_out_whole(chunks):
+    assert assembled(*chunks) == {"role": "assistant", "tool_calls": [call("a", A), call("b", B)]}
+
+
+@pytest.mark.parametrize("call_id", ["", "same"])
+@pytest.mark.parametrize("split", [False, True])
+def test_calls_with_no_id_or_index_of_their_own_stay_apart(call_id, split):
+    second = [piece("", NAME, id=call_id), piece(B)] if split else [piece(B, NAME, id=call_id)]
+    calls = assembled(piece(A, NAME, id=call_id), *second)["tool_calls"]
+    assert [made["function"] for made in calls] == [{"name": NAME, "arguments": text} for text in (A, B)]
+    assert len({made["id"] for made in calls} - {""}) == 2
+
+
+def test_reasoning_and_signatures_are_kept_and_labels_are_not_doubled():
+    text = {"type": "reasoning.text", "index": 0, "format": "v1"}
+    sealed = [{"type": "reasoning.encrypted", "index": 0, "data": data} for data in ("x", "y")]
+    signature = {"google": {"thought_signature": "sig"}}
+    assert assembled(
+        chunk(role="assistant", reasoning_content="", name="MiniMax AI", content="<think>a"),
+        chunk(role="assistant", reasoning="Let me ", reasoning_details=[text | {"text": "Let me "}]),
+        chunk(role="", reasoning="see.", reasoning_details=[text | {"text": "see."}], name="MiniMax AI"),
+        chunk(reasoning_details=[text | {"signature": "sig"}, *sealed], content=[{"type": "text", "text": "</think>"}]),
+        piece(A, NAME, index=0, id="a"),
+        chunk(tool_calls=[{"index": 0, "extra_content": signature}]),
+    ) == {
+        "role": "assistant",
+        "name": "MiniMax AI",
+        "content": "<think>a</think>",
+        "reasoning_content": "",
+        "reasoning": "Let me see.",
+        "reasoning_details": [text | {"text": "Let me see.", "signature": "sig"}, *sealed],
+        "tool_calls": [call("a", A, extra_content=signature)],
+    }
+
+
+def test_a_call_that_was_cut_off_cannot_be_run(capsys):
+    (made,) = assembled(piece(A[:9], NAME, index=0, id="a"), chunk("length"))["tool_calls"]
+    assert json.loads(made["function"]["arguments"]) == {"unparsed_arguments": A[:9]}
+    assert "not one JSON object" in capsys.readouterr().out
+
+
+def test_an_error_or_a_used_up_stream_raises():
+    with pytest.raises(CourseError, match="overloaded"):
+        assembled(chunk(content="It"), {"error": {"message": "overloaded"}})
+    with pytest.raises(CourseError, match="read once"):
+        assembled()
+
+
+@given(st.dictionaries(st.text("a{}"), st.text('a{}"深')), st.integers(1, 5), st.booleans())
+def test_any_cutting_of_the_arguments_joins_up_again(arguments, size, repeat_labels):
+    text = json.dumps(arguments)
+    labels = {"name": NAME, "id": "a"} if repeat_labels else {}
+    pieces = [piece(text[at : at + size], index=0, **labels) for at in range(0, len(text), size)]
+    assert assembled(piece("", NAME, index=0, id="a"), *pieces)["tool_calls"] == [call("a", text)]
