@@ -33,12 +33,12 @@ def language_of(path: Path) -> str:
 
 
 def read(path: Path) -> Notebook:
-    return nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
+    return nbformat.read(path, as_version=4)
 
 
 def write(notebook: Notebook, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes((nbformat.writes(notebook) + "\n").encode())  # type: ignore[no-untyped-call]
+    path.write_bytes((nbformat.writes(notebook) + "\n").encode())
 
 
 def code_cells(notebook: Notebook) -> list[Any]:
@@ -72,8 +72,6 @@ def execute(notebook: Notebook, folder: Path) -> Notebook:
     """A copy of the notebook with the outputs of a run in a fresh kernel."""
     executed = copy.deepcopy(notebook)
     resources = {"metadata": {"path": str(folder)}}
-    NotebookClient(
-        executed, resources=resources, record_timing=False, coalesce_streams=True, timeout=None
-    ).execute()
+    NotebookClient(executed, resources=resources, record_timing=False, coalesce_streams=True, timeout=None).execute()
     executed.metadata = notebook.metadata  # the kernel's Python version is not part of the lesson
     return executed
