@@ -120,7 +120,7 @@ def test_the_deprecated_exchange_is_told_to_use_tools_and_nothing_else():
 @pytest.mark.parametrize("messages", [[Q, A, ONE], [Q, ONE, Q, A], [Q, A, B, TWO], [Q, TWO, Q, A, B], [Q, ONE, A, A]])
 def test_the_line_that_moves_or_removes_a_message_really_fixes_it(messages):
     (problem,) = diagnose({"messages": messages})
-    exec(problem.message.splitlines()[-1].strip(), {"messages": messages})
+    exec(problem.message.partition("Fix: ")[2], {"messages": messages})
     assert diagnose({"messages": messages}) == []
 
 

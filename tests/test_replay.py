@@ -78,7 +78,7 @@ def test_a_different_request_misses_and_is_told_how(send, messages, options, sho
     with pytest.raises(NotRecorded, match=shown) as raised:
         send(messages, **options)
     traceback = "\n".join(raised.value._render_traceback_())
-    assert "TOOLCALL_MODE=live" in traceback and "questions are recorded" in traceback
+    assert "TOOLCALL_MODE=live" in traceback and "Beijing, Berlin, Cairo" in traceback
     assert len(traceback.splitlines()) <= 16
 
 

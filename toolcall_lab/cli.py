@@ -90,9 +90,7 @@ def _start(given: str | None, chinese: bool, lab_options: list[str]) -> None:
     defaults = {
         "--LabApp.default_url": f"/lab/tree/{lesson}",
         "--ContentsManager.allow_hidden": "True",  # for .env
-        "--LabApp.news_url": "None",
-        "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
     }
     given_options = {option.partition("=")[0] for option in lab_options}
     ours = [f"{name}={value}" for name, value in defaults.items() if name not in given_options]
-    LabApp.launch_instance(argv=ours + lab_options)
+    LabApp.launch_instance(argv=ours + lab_options)  # type: ignore[no-untyped-call]

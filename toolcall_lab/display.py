@@ -30,7 +30,7 @@ _COLOURS = {"user": "#2f81f7", "assistant": "#a371f7", "tool": "#2ea043"}
 _ID_COLOURS = ("#ffe066", "#99e9f2", "#ffc9de", "#c0eb75")
 _TEXT = (
     "margin:0;padding:0;border:0;background-color:transparent;color:inherit;"
-    "white-space:pre-wrap;word-wrap:break-word;font-size:15px;line-height:1.4"
+    "white-space:pre-wrap;word-wrap:break-word;word-break:normal;font-size:15px;line-height:1.4"
 )
 
 

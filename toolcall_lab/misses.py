@@ -9,6 +9,7 @@ from typing import Any
 from toolcall_lab.language import _, is_chinese
 from toolcall_lab.matching import meaning, question_of
 from toolcall_lab.recordings import Recordings
+from toolcall_lab.settings import IN_BROWSER
 from toolcall_lab.wire import Json, clip, dump
 
 _ABSENT = object()
@@ -18,24 +19,32 @@ Difference = tuple[str, Any, Any]
 
 
 def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
-    question = question_of(request)
-    questions = _most_alike(question, recordings.questions)
     lines = [_("No reply was recorded for this request, and replay never makes one up.")]
-    if questions:
+    if recordings.questions:
         sent = {"endpoint": endpoint, **meaning(request)}
         comparisons = (
             list(islice(_differences("", sent, {"endpoint": old.endpoint, **meaning(old.request)}), _COMPARED))
-            for old in recordings.about(questions[0])
+            for old in recordings.about(_most_alike(question_of(request), recordings.questions))
         )
         lines += _describe(min(comparisons, key=_distance))
-        lines.append(_("{count} questions are recorded, such as:").format(count=len(recordings.questions)))
-        lines += [f"  {clip(known)}" for known in questions[:3]]
-        lines.append(_("The weather question works for every city in weather_tool.SAMPLE_CITIES."))
-    lines.append(_("To ask anything you like, copy .env.example to .env and set TOOLCALL_MODE=live."))
+    lines += _what_can_be_asked(recordings.questions)
+    if IN_BROWSER:
+        lines.append(_("To ask anything you like, install the course and go live."))
+    else:
+        lines.append(_("To ask anything you like, copy .env.example to .env and set TOOLCALL_MODE=live."))
     return "\n".join(lines)
 
 
-def _most_alike(question: str, known: list[str]) -> list[str]:
+def _what_can_be_asked(known: list[str]) -> list[str]:
+    template = _("What is the weather in {city} today?")
+    before, after = template.split("{city}")
+    fitting = (question for question in known if question.startswith(before) and question.endswith(after))
+    cities = _(", ").join(sorted(question.removeprefix(before).removesuffix(after) for question in fitting))
+    line = _('Besides the lessons\' own questions, you can ask "{question}" for: {cities}')
+    return [line.format(question=template.format(city="..."), cities=clip(cities, 300))] if cities else []
+
+
+def _most_alike(question: str, known: list[str]) -> str:
     start = question[:200].casefold()
     letters = set(start)
 
@@ -47,7 +56,7 @@ def _most_alike(question: str, known: list[str]) -> list[str]:
     def likeness(other: str) -> tuple[bool, float]:
         return other == question, difflib.SequenceMatcher(None, start, other[:200].casefold()).ratio()
 
-    return sorted(heapq.nlargest(12, known, key=overlap), key=likeness, reverse=True)
+    return max(heapq.nlargest(12, known, key=overlap), key=likeness)
 
 
 def _differences(path: str, sent: Any, recorded: Any) -> Iterator[Difference]:

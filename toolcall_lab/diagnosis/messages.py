@@ -74,10 +74,8 @@ def _read_stranger(index: int, value: Any, problems: list[Problem]) -> Turn:
         problems.append(problem(where, text, RESULT, id=quoted(fields.get("call_id"))))
         return Turn(index, "tool", reported=True)
     calls = _call_names(fields)
-    fix = APPEND_REPLY if calls or value is None else _ASK + "\n    " + RESULT
-    text = _("A message is a dict with a role, and {value} has none. Write a question or a result like this:")
-    if calls or value is None:
-        text = _("A message is a dict with a role, and {value} has none.")
+    text = _("A message is a dict with a role, and {value} has none.")
+    fix = APPEND_REPLY if calls or value is None else RESULT if index else _ASK
     problems.append(problem(where, text, fix, value=quoted(value), id="call.id"))
     return Turn(index, "assistant" if calls else "unclear", calls)
 

@@ -1,5 +1,7 @@
 from dataclasses import dataclass
 
+from toolcall_lab.language import _
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -14,4 +16,4 @@ class Problem:
 
 def problem(param: str, text: str, fix: str, **values: object) -> Problem:
     """The text and the fix are templates. What the learner wrote only ever arrives in values."""
-    return Problem(param, text.format(**values) + "\n    " + fix.format(**values))
+    return Problem(param, text.format(**values) + "\n    " + _("Fix: ") + fix.format(**values))
