@@ -45,6 +45,14 @@ def test_as_a_check_of_a_provider_it_fails_if_the_tool_is_not_used_to_the_end(li
     assert "no answer in two rounds" in capsys.readouterr().err
 
 
+def test_a_call_written_as_text_fails_and_a_plain_answer_is_pointed_out(live, capsys):
+    live.send(reply(assistant(content='{"name": "get_current_weather"}')))
+    assert main(["ask", ASKED]) == 1
+    live.send(reply())
+    assert main(["ask", ASKED]) == 0
+    assert "without calling a tool" in capsys.readouterr().out
+
+
 def test_a_failure_is_a_message_and_an_exit_code(live, capsys):
     live.send({"error": {"message": f"Bad key {KEY}"}}, 401)
     assert main(["ask", ASKED]) == 1
@@ -58,7 +66,8 @@ def run(folder, *arguments, **environment):
 
 
 def test_a_chinese_question_works_from_any_folder_on_a_gbk_console(tmp_path):
-    out = run(tmp_path, "-m", "toolcall_lab", "ask", "北京今天天气怎么样？", PYTHONIOENCODING="gbk").decode("gbk")
+    no_utf8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "gbk"}
+    out = run(tmp_path, "-m", "toolcall_lab", "ask", "北京今天天气怎么样？", **no_utf8).decode("gbk")
     assert "示例数据" in out and "第 2 轮" in out
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import weather_tool
 from scripts import lessons
+from toolcall_lab import check
 from toolcall_lab.language import is_chinese
 
 NOTEBOOKS = lessons.ROOT / "notebooks"
@@ -201,3 +202,27 @@ def test_every_exercise_has_slips():
 @pytest.mark.parametrize(("lesson", "old", "new"), OWN_WORDS)
 def test_a_right_answer_in_other_words_passes(lesson, old, new):
     assert changed(lesson, old, new).startswith("✓")
+
+
+@pytest.mark.parametrize("name", check.__all__)
+def test_a_check_answers_anything_with_a_hint(name, capsys):
+    oddities = [
+        None,
+        0,
+        "",
+        "text",
+        [],
+        [[]],
+        [None],
+        [{}],
+        {},
+        {"role": "tool"},
+        {"function": {}},
+        {0: 1},
+        object,
+        print,
+    ]
+    for odd in oddities:
+        for answer in (odd, lambda *_, odd=odd: odd):
+            getattr(check, name)(answer)
+            assert capsys.readouterr().out.count("✗") == 1

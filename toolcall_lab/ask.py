@@ -12,6 +12,7 @@ from toolcall_lab.client import connect
 from toolcall_lab.display import show
 from toolcall_lab.errors import CourseError
 from toolcall_lab.language import _
+from toolcall_lab.mending import is_call_as_text
 from toolcall_lab.tools import Tool, run_call
 from toolcall_lab.transport import REPLAY_URL
 from toolcall_lab.wire import Json, clip, split_thinking
@@ -28,8 +29,11 @@ def ask(question: str, schemas: list[Json], tools: list[Tool]) -> None:
         show(results)
         messages += [reply, *results]
         reply = _round(2, client, request)
-    if reply.tool_calls or not split_thinking(reply.content or "")[1].strip():
+    answer = split_thinking(reply.content or "")[1]
+    if reply.tool_calls or not answer.strip() or is_call_as_text(answer, schemas):
         raise CourseError(_("The model gave no answer in two rounds. Try again, or try another model."))
+    if schemas and len(messages) == 1:
+        print(_("The model answered without calling a tool, so there is no second round."))
 
 
 def _round(number: int, client: openai.OpenAI, request: Json) -> Any:

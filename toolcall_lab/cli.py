@@ -60,8 +60,9 @@ def _run(arguments: list[str]) -> None:
 
 
 def _ask(question: str, with_tools: bool) -> None:
-    if not question or any("\ud800" <= character <= "\udfff" for character in question):
-        raise CourseError(_("The question is empty, or is not in this terminal's encoding."))
+    question = question.encode(errors="surrogateescape").decode(errors="replace")  # as typed, in an ASCII locale too
+    if not question:
+        raise CourseError(_("The question is empty."))
     if is_chinese(question):
         os.environ.setdefault("TOOLCALL_LANGUAGE", "zh")
     try:

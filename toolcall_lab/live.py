@@ -45,7 +45,7 @@ class Live:
             self.provider.base_url.copy_with(path=self.provider.base_url.path + endpoint),
             params=request.url.params or None,
             headers=self._headers(request),
-            content=request.content if body is None else dump(body).encode(),
+            content=request.content if body is None else dump(body).encode(errors="backslashreplace"),
             extensions=request.extensions,
         )
         clock = _Clock(request.extensions["timeout"]["read"] or self.provider.timeout)

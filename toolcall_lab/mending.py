@@ -120,8 +120,13 @@ def _remarks(message: Json, request: Json) -> list[str]:
         return [_("the model asks for another tool call instead of answering")] if after_results else []
     if not answer.strip():
         return [] if message.get("refusal") else [_("the model sent no answer and no call")]
-    names = [str(function_of(tool).get("name")) for tool in as_list(request.get("tools"))]
-    written_out = any(f'"{name}"' in answer or answer.lstrip("[`\n ").startswith(f"{name}(") for name in names)
-    if names and (_CALL_MARKUP.search(answer) or (written_out and re.search("[{(]", answer))):
+    if is_call_as_text(answer, as_list(request.get("tools"))):
         return [_("the model wrote a call into content as text, which is not a call and must not be run")]
     return []
+
+
+def is_call_as_text(answer: str, tools: list[Any]) -> bool:
+    names = [str(function_of(tool).get("name")) for tool in tools]
+    as_json = "{" in answer and any(f'"{name}"' in answer for name in names)
+    as_python = answer.lstrip("[`\n ").startswith(tuple(f"{name}(" for name in names))
+    return bool(names) and (as_json or as_python or _CALL_MARKUP.search(answer) is not None)

@@ -83,7 +83,7 @@ def _read(path: Path) -> list[Exchange]:
         if stored["format"] != FORMAT:
             raise RecordingError(
                 _("{path} is in format {found}, and this Tool Call Lab reads format {known}. Upgrade it.").format(
-                    path=path, found=stored["format"], known=FORMAT
+                    path=path, found=repr(stored["format"]), known=FORMAT
                 )
             )
         return [_checked(Exchange(**fields)) for fields in stored["exchanges"]]
