@@ -66,7 +66,7 @@ def validation() -> None:
 def start_up() -> None:
     ours, bare = "import toolcall_lab; toolcall_lab.connect()", "import openai"
     ask = python("-m", "toolcall_lab", "ask", QUESTION)
-    connected, asked, imported = medians(python("-c", ours), ask, python("-c", bare), rounds=15)
+    connected, asked, imported = medians(python("-c", ours), ask, python("-c", bare), rounds=41)
     report("import toolcall_lab and connect() / import openai", connected, imported)
     report("toolcall-lab ask / import openai", asked, imported)
     # psutil, since a child inherits its parent's figure for peak memory.

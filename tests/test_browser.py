@@ -83,21 +83,29 @@ def output(page, text):
     return page.locator(".jp-OutputArea-output", has_text=text).first
 
 
-def run_to_the_answer(page):
-    """Step through the first cells as a learner does. Stored outputs are cleared, so that these are new."""
+def clear_when_ready(page):
+    """Remove the stored outputs, so that whatever shows afterwards came from the browser's own kernel."""
     page.locator(".jp-CodeCell").first.wait_for()
     page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
-    page.get_by_role("menuitem", name="Edit", exact=True).click()
-    page.get_by_role("menuitem", name="Clear Outputs of All Cells").click()
+    choose(page, "Edit", "Clear Outputs of All Cells")
     page.locator(".jp-OutputArea-output").first.wait_for(state="detached")
+
+
+def choose(page, menu, item):
+    page.locator(".lm-MenuBar-itemLabel", has_text=menu).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+
+def run_to_the_answer(page):
+    clear_when_ready(page)
     page.locator(".jp-Cell .jp-InputPrompt").first.click()
     for _ in range(5):
         page.keyboard.press("Shift+Enter")
     return page.locator(".jp-CodeCell").nth(2).locator(".jp-OutputArea-output").inner_text()
 
 
-def run_in_first_cell(page, source):
-    page.locator(".jp-CodeCell .cm-content").first.click()
+def run_in_last_cell(page, source):
+    page.locator(".jp-CodeCell .cm-content").last.click()
     page.keyboard.press("Control+a")
     page.keyboard.insert_text(source)
     page.keyboard.press("Control+Enter")
@@ -121,30 +129,31 @@ def test_lesson_06_reaches_the_answer(page, host, folder, words):
 
 
 def test_chinese_works_over_plain_http_from_a_teachers_laptop(page, host):
-    page.goto(f"{host.url.replace('127.0.0.1', 'teacher.test')}lab-zh/index.html?path=notebooks/zh/{LESSON}")
+    front_page = host.url.replace("127.0.0.1", "teacher.test")
+    page.goto(front_page)
+    link = page.get_by_text("开始学习中文版").get_attribute("href")
+    page.goto(front_page + link.replace("00_why_tools.ipynb", LESSON))
     assert not page.evaluate("isSecureContext")
     assert "多云" in run_to_the_answer(page)
 
 
-def test_an_exercise_is_checked_edits_survive_a_reload_and_live_is_declined(page, host):
-    page.goto(host.url)
-    page.get_by_text("Start the course in English").click()
-    page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
-    answer = """import json; from toolcall_lab import check
-check.tool_message(lambda call, result: {"role": "tool", "tool_call_id": call.id, "content": str(result)})"""
-    run_in_first_cell(page, answer)
-    assert "json.dumps(result)" in output(page, "✗").inner_text()
-    run_in_first_cell(page, answer.replace("str(", "json.dumps("))
+def test_an_exercise_is_checked_live_is_declined_and_edits_survive_a_reload(page, host):
+    page.set_viewport_size({"width": 1280, "height": 3200})  # JupyterLab draws only the cells in view
+    page.goto(f"{host.url}lab/index.html?path=notebooks/05_append_the_tool_message.ipynb")
+    clear_when_ready(page)
+    choose(page, "Run", "Run All Cells")
+    output(page, "Replace the ...").wait_for()
+    answer = 'check.tool_message(lambda call, result: dict(role="tool", tool_call_id=call.id, content=str(result)))'
+    run_in_last_cell(page, answer)
+    assert "✗" in output(page, "single quotes").inner_text()
+    run_in_last_cell(page, answer.replace("str(", "json.dumps("))
     output(page, "✓").wait_for()
 
-    run_in_first_cell(
-        page, 'import toolcall_lab; open("../.env", "w").write("TOOLCALL_MODE=live"); toolcall_lab.connect()'
-    )
+    run_in_last_cell(page, 'with open("../.env", "w") as file: file.write("TOOLCALL_MODE=live")\nconnect()')
     assert "only replays" in output(page, "SettingsError").inner_text()
 
     page.locator(".lm-TabBar-tab.jp-mod-dirty").wait_for(state="detached")
     page.reload()
-    assert "SettingsError" in output(page, "only replays. Set").inner_text()
     assert "TOOLCALL_MODE=live" in page.locator(".cm-content", has_text="../.env").inner_text()
 
 

@@ -1,5 +1,7 @@
 """connect(): a real openai.OpenAI, with the course's transport underneath."""
 
+from collections import Counter
+
 import httpx2
 import openai
 
@@ -33,7 +35,7 @@ def connect() -> tuple[openai.OpenAI, str]:
 
 def _replay() -> tuple[CourseTransport, str]:
     recordings = Recordings(find(RECORDINGS))
-    models = list(dict.fromkeys(exchange.provenance["model"] for exchange in recordings))
+    models = [name for name, _count in Counter(exchange.provenance["model"] for exchange in recordings).most_common()]
     if not models:
         raise RecordingError(
             _("{folder} holds no recordings. toolcall-lab start puts them back.").format(folder=recordings.folder)
