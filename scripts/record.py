@@ -10,9 +10,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+from asyncio import CancelledError
 from pathlib import Path
 
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from scripts import lessons
 from toolcall_lab.course import RECORDINGS, lay_out
@@ -46,7 +47,7 @@ def main() -> None:
             sys.exit(f"{error.ename}: {error.evalue}\nNothing was changed.")
         except CourseError as error:
             sys.exit(f"{error}\nNothing was changed.")
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, CancelledError, DeadKernelError):  # nbclient turns Ctrl+C into the last two
             sys.exit("Interrupted. Nothing was changed.")
         publish(stage, before)
 

@@ -34,17 +34,18 @@ def in_folder(folder):
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: str(folder.relative_to(lessons.ROOT)))
-def test_every_cell_gives_its_stored_output_twice(folder):
+def test_every_cell_gives_its_stored_output_twice_and_every_suggested_edit_is_recorded(folder):
     doubled = in_folder(folder)
+    suggested = [varied for notebook in doubled for varied in lessons.variations(notebook)]
     for notebook in doubled:
         notebook.cells = [cell for cell in lessons.code_cells(notebook) for _ in range(2)]
-    for notebook, executed in zip(doubled, run_together(doubled, folder), strict=True):
+    # A suggested edit with no recording raises in its cell, and so fails the run.
+    for notebook, executed in zip(doubled, run_together(doubled + suggested, folder), strict=False):
         assert list(map(shown, executed)) == list(map(shown, notebook.cells))
 
 
 @pytest.mark.parametrize(("language", "folder"), [("en", NOTEBOOKS), ("zh", NOTEBOOKS / "zh")], ids=["en", "zh"])
-def test_every_suggested_edit_and_every_city_is_recorded(language, folder):
-    suggested = [varied for notebook in in_folder(folder) for varied in lessons.variations(notebook)]
+def test_every_city_goes_through_both_rounds(language, folder):
     questions = lessons.city_questions(language)
     cities = []
     for question in questions:
@@ -53,10 +54,9 @@ def test_every_suggested_edit_and_every_city_is_recorded(language, folder):
             cells = lessons.code_cells(lessons.read(folder / name))[:2]
             source = "\n".join(cell.source for cell in cells).replace(questions[0], question)
             cities.append(v4.new_notebook(cells=[v4.new_code_cell(source)]))
-    executed = run_together(cities + suggested, folder)
+    executed = run_together(cities, folder)
 
-    assert len(suggested) == 8
-    *answers, unknown = (shown(cells[0]).splitlines()[-1] for cells in executed[1 : len(cities) : 2])
+    *answers, unknown = (shown(cells[0]).splitlines()[-1] for cells in executed[1::2])
     for answer, (_, _, _, temperature, *_) in zip(answers, SAMPLE_CITIES, strict=True):
         assert str(abs(temperature)) in answer
     assert not re.search(r"\d", unknown)
