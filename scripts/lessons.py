@@ -2,6 +2,7 @@
 
 import copy
 import re
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,9 @@ def execute(notebook: Notebook, folder: Path) -> Notebook:
     """A copy of the notebook with the outputs of a run in a fresh kernel."""
     executed = copy.deepcopy(notebook)
     resources = {"metadata": {"path": str(folder)}}
-    NotebookClient(executed, resources=resources, record_timing=False, coalesce_streams=True, timeout=None).execute()
+    client = NotebookClient(executed, resources=resources, record_timing=False, coalesce_streams=True, timeout=None)
+    # nbclient takes Ctrl+C over, and then fails in one of several ways. Give it back.
+    client.on_cell_start = lambda **_: signal.signal(signal.SIGINT, signal.default_int_handler)
+    client.execute()
     executed.metadata = notebook.metadata  # the kernel's Python version is not part of the lesson
     return executed

@@ -10,10 +10,9 @@ import signal
 import subprocess
 import sys
 import tempfile
-from asyncio import CancelledError
 from pathlib import Path
 
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.exceptions import CellExecutionError
 
 from scripts import lessons
 from toolcall_lab.course import RECORDINGS, lay_out
@@ -47,7 +46,7 @@ def main() -> None:
             sys.exit(f"{error.ename}: {error.evalue}\nNothing was changed.")
         except CourseError as error:
             sys.exit(f"{error}\nNothing was changed.")
-        except (KeyboardInterrupt, CancelledError, DeadKernelError):  # nbclient turns Ctrl+C into the last two
+        except KeyboardInterrupt:
             sys.exit("Interrupted. Nothing was changed.")
         publish(stage, before)
 
