@@ -33,7 +33,7 @@ def read_env_file(path: Path, names: tuple[str, ...]) -> dict[str, list[str]]:
             values.setdefault(name, []).append(_value(name, line, number))
         elif name.startswith("TOOLCALL_"):
             raise SettingsError(
-                _(".env, line {line}: there is no setting {name}. Did you mean {nearest}?").format(
+                _(".env, line {line}: {name} is not read from .env. Did you mean {nearest}?").format(
                     line=number, name=name, nearest=difflib.get_close_matches(name, names, 1, 0)[0]
                 )
             )

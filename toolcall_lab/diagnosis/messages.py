@@ -22,19 +22,20 @@ def check_messages(messages: Any) -> list[Problem]:
     problems: list[Problem] = []
     turns: list[Turn] = []
     for index, message in enumerate(map(plain, messages)):
-        if isinstance(message, list):
+        previous = turns[-1] if turns else Turn(-1, "start")
+        if isinstance(message, list) and not any(map(function_of, message)):
             text = _("This is a list inside the list. append adds one message; extend adds several.")
             problems.append(problem(f"messages[{index}]", text, "messages.extend(results)"))
-            turns += [_read(index, plain(inner), []) for inner in message]
+            turns += [_read(index, plain(inner), previous, []) for inner in message]
         else:
-            turns.append(_read(index, message, problems))
+            turns.append(_read(index, message, previous, problems))
     return problems + check_pairing(turns)
 
 
-def _read(index: int, message: Any, problems: list[Problem]) -> Turn:
+def _read(index: int, message: Any, previous: Turn, problems: list[Problem]) -> Turn:
     where = f"messages[{index}]"
     if not isinstance(message, dict) or "role" not in message and "tool_call_id" not in message:
-        return _read_stranger(index, message, problems)
+        return _read_stranger(index, message, previous, problems)
     role = message.get("role")
     if role in ("tool", "function") or (message.get("tool_call_id") and not message.get("tool_calls")):
         return _read_result(index, message, problems)
@@ -57,7 +58,7 @@ def _read(index: int, message: Any, problems: list[Problem]) -> Turn:
     return Turn(index, role, calls)
 
 
-def _read_stranger(index: int, value: Any, problems: list[Problem]) -> Turn:
+def _read_stranger(index: int, value: Any, previous: Turn, problems: list[Problem]) -> Turn:
     """Something with no role: often a thing near the one that should have been appended."""
     where, fields = f"messages[{index}]", as_dict(value)
     if "choices" in fields or "message" in fields and "finish_reason" in fields:
@@ -65,17 +66,18 @@ def _read_stranger(index: int, value: Any, problems: list[Problem]) -> Turn:
         text = _("This is the whole response, or one of its choices. Only the message inside goes back.")
         problems.append(problem(where, text, APPEND_REPLY))
         return Turn(index, "assistant", _call_names(as_dict(choice.get("message"))))
-    if "function" in fields:
-        text = _("This is one call. The whole assistant message goes back, with its calls inside.")
+    if "function" in fields or any(map(function_of, as_list(value))):
+        text = _("Calls do not go back on their own. The whole assistant message does, with the calls inside.")
         problems.append(problem(where, text, APPEND_REPLY))
-        return Turn(index, "assistant", _call_names({"tool_calls": [fields]}))
+        return Turn(index, "assistant", _call_names({"tool_calls": value}))
     if fields.get("type") == "function_call_output":
         text = _("This is the Responses API's form of a result. Chat Completions takes a tool message.")
         problems.append(problem(where, text, RESULT, id=quoted(fields.get("call_id"))))
         return Turn(index, "tool", reported=True)
     calls = _call_names(fields)
     text = _("A message is a dict with a role, and {value} has none.")
-    fix = APPEND_REPLY if calls or value is None else RESULT if index else _ASK
+    result_is_due = previous.calls or previous.role == "tool"
+    fix = APPEND_REPLY if calls or previous.role == "user" else RESULT if result_is_due else _ASK
     problems.append(problem(where, text, fix, value=quoted(value), id="call.id"))
     return Turn(index, "assistant" if calls else "unclear", calls)
 
