@@ -25,7 +25,7 @@ KERNEL_NEEDS = ("micropip", "comm", "jedi", "ipython")
 SAME_AS_INSTALLED = ("openai", "pydantic")
 PRELOAD = {"packages": [*KERNEL_NEEDS, "toolcall-lab"]}
 KERNEL_PLUGIN = "@jupyterlite/pyodide-kernel-extension:kernel"
-BUILT_MARKER = "jupyter-lite.json"
+BUILT_MARKER = "lab-zh"
 
 FRONT_PAGE = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Tool Call Lab</title>
@@ -50,8 +50,8 @@ def build(output: Path) -> None:
         _build_jupyterlite(work)
         _add_chinese_entrance(work / "site")
         _add_python(work, work / "site/static/pyodide")
-        shutil.rmtree(output, ignore_errors=True)
-        shutil.copytree(work / "site", output)
+        # Over an earlier build, never in place of it: the folder may also hold a host's own files, or .git.
+        shutil.copytree(work / "site", output, dirs_exist_ok=True)
 
 
 def _build_jupyterlite(work: Path) -> None:

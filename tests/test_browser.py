@@ -30,6 +30,8 @@ def built(tmp_path_factory):
     for name in (".env", "notebooks/.env", "notebooks/.env.txt"):
         (project / name).write_text(f"TOOLCALL_MODE=live\nOPENAI_API_KEY={KEY}\n")
     site = tmp_path_factory.mktemp("host") / "class/lab"
+    (site / "lab-zh").mkdir(parents=True)  # as an earlier build leaves it
+    (site / "CNAME").write_text("class.example")
     subprocess.run([sys.executable, "-m", "scripts.site", site], cwd=project, check=True)
     return site
 
@@ -109,6 +111,10 @@ def run_in_last_cell(page, source):
     page.keyboard.press("Control+a")
     page.keyboard.insert_text(source)
     page.keyboard.press("Control+Enter")
+
+
+def test_building_again_keeps_the_hosts_own_files(built):
+    assert (built / "CNAME").read_text() == "class.example"
 
 
 def test_the_site_holds_no_key(built):
