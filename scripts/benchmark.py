@@ -1,6 +1,6 @@
 """Measure the course against what it is built on. Every figure is a ratio from this one run.
 
-Needs the dev extra, and Linux or macOS.
+Needs the dev extra.
 """
 
 import argparse

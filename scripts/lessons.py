@@ -29,10 +29,6 @@ def is_core(path: Path) -> bool:
     return path.parent.name != "further"
 
 
-def language_of(path: Path) -> str:
-    return "zh" if "zh" in (path.parent.name, path.parent.parent.name) else "en"
-
-
 def read(path: Path) -> Notebook:
     return nbformat.read(path, as_version=4)
 

@@ -17,6 +17,7 @@ from nbclient.exceptions import CellExecutionError
 from scripts import lessons
 from toolcall_lab.course import RECORDINGS, lay_out
 from toolcall_lab.errors import CourseError
+from toolcall_lab.language import language_of
 from toolcall_lab.settings import load_settings
 from toolcall_lab.wire import dump
 
@@ -74,7 +75,7 @@ def record(stage: Path, core_only: bool) -> None:
         notebook = lessons.read(path)
         for version in (notebook, *lessons.variations(notebook)):
             lessons.execute(version, path.parent)
-    for language in dict.fromkeys(map(lessons.language_of, paths)):
+    for language in dict.fromkeys(map(language_of, paths)):
         for flags in ([], ["--no-tools"]):
             for question in lessons.city_questions(language):
                 command = [sys.executable, "-m", "toolcall_lab", "ask", question, *flags]

@@ -11,6 +11,7 @@ from nbformat import v4
 from pygments.formatters import HtmlFormatter
 
 from scripts import lessons
+from toolcall_lab.language import language_of
 
 TEMPLATE = Path(__file__).with_name("slides.html.j2")
 _MOST_LINES = 22  # of code and output together; past that, the output gets a slide of its own
@@ -33,14 +34,14 @@ def slides_of(notebook: lessons.Notebook) -> list[list[Any]]:
             continue
         if "exercise" in tags:
             cell.outputs = []
-        # The prose just above belongs with the code that it introduces.
-        lead = [] if slides[-1][-1].cell_type == "code" else [slides[-1][-1]]
-        if any(earlier.cell_type == "code" for earlier in slides[-1]) or slides[-1][-1].source.startswith("# "):
-            moved = lead if len(slides[-1]) > 1 else []
-            slides[-1] = slides[-1][: len(slides[-1]) - len(moved)]
-            slides.append(moved)
+        slide = slides[-1]
+        above = slide[-1]
+        after_prose = above.cell_type == "markdown"
+        if any(earlier.cell_type == "code" for earlier in slide) or above.source.startswith("# "):
+            # The prose just above moves with the code that it introduces, unless it is all that its slide has.
+            slides.append([slide.pop()] if after_prose and len(slide) > 1 else [])
         slides[-1].append(cell)
-        if cell.outputs and (_lines(cell) > _MOST_LINES or any(_PREDICTION.search(c.source) for c in lead)):
+        if cell.outputs and (_lines(cell) > _MOST_LINES or (after_prose and _PREDICTION.search(above.source))):
             slides.append([v4.new_code_cell(outputs=cell.outputs)])
             cell.outputs = []
     return slides
@@ -54,7 +55,7 @@ def _lines(cell: Any) -> int:
 def build(language: str) -> str:
     deck = v4.new_notebook()
     for path in lessons.lesson_paths():
-        if lessons.is_core(path) and lessons.language_of(path) == language:
+        if lessons.is_core(path) and language_of(path) == language:
             for slide in slides_of(lessons.read(path)):
                 slide[0].metadata.opens_slide = slide[-1].metadata.closes_slide = True
                 deck.cells += slide

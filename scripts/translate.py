@@ -17,6 +17,7 @@ from babel.messages.extract import extract_from_file
 
 from scripts import lessons
 from scripts.lessons import ROOT, Notebook
+from toolcall_lab.language import language_of
 
 LESSONS_PO = ROOT / "scripts/lessons.zh.po"
 MESSAGES_PO = ROOT / "toolcall_lab/locale/zh/LC_MESSAGES/toolcall_lab.po"
@@ -31,7 +32,7 @@ _BLOCKS = re.compile(r"(^```.*?^```$|\n\n)", re.DOTALL | re.MULTILINE)
 
 
 def english_paths() -> list[Path]:
-    return [path for path in lessons.lesson_paths() if lessons.language_of(path) == "en"]
+    return [path for path in lessons.lesson_paths() if language_of(path) == "en"]
 
 
 def chinese_path(english: Path) -> Path:

@@ -11,7 +11,7 @@ import pytest
 import weather_tool
 from scripts import lessons
 from toolcall_lab import check
-from toolcall_lab.language import is_chinese
+from toolcall_lab.language import is_chinese, language_of
 
 NOTEBOOKS = lessons.ROOT / "notebooks"
 WITH_EXERCISE = [path for path in lessons.lesson_paths() if not path.name.startswith("00")]
@@ -184,7 +184,7 @@ def test_the_starter_fails_and_the_solution_passes_in_the_lessons_language(path,
     names, starter, solution = exercise(path)
     failed, passed = verdict(starter, names), verdict(solution, names)
     assert (failed[0], passed[0]) == ("✗", "✓")
-    assert is_chinese(failed) == is_chinese(passed) == (lessons.language_of(path) == "zh")
+    assert is_chinese(failed) == is_chinese(passed) == (language_of(path) == "zh")
 
 
 @pytest.mark.parametrize("lesson", SLIPS)

@@ -6,6 +6,7 @@ import pytest
 from scripts import lessons, translate
 from tests.wire import QUESTION, assistant, call, result
 from toolcall_lab import diagnose
+from toolcall_lab.language import language_of
 
 CATALOGUE = translate.read_catalogue(translate.LESSONS_PO)
 
@@ -51,3 +52,8 @@ def test_a_mistake_is_explained_in_the_notebooks_language(monkeypatch):
     assert "整个响应的 id" in diagnose(request)[0].message
     monkeypatch.chdir(lessons.ROOT / "notebooks")
     assert "id of the response" in diagnose(request)[0].message
+
+
+def test_only_the_zh_folder_under_notebooks_is_chinese(tmp_path):
+    assert language_of(tmp_path / "zh/notebooks/00.ipynb") == "en"
+    assert language_of(tmp_path / "zh/notebooks/zh/further/01.ipynb") == "zh"

@@ -14,7 +14,11 @@ def language() -> str:
     chosen = os.environ.get("TOOLCALL_LANGUAGE")
     if chosen:
         return "zh" if chosen.lower().startswith("zh") else "en"
-    return "zh" if "/notebooks/zh/" in Path.cwd().as_posix() + "/" else "en"
+    return language_of(Path.cwd())
+
+
+def language_of(path: Path) -> str:
+    return "zh" if "/notebooks/zh/" in path.as_posix() + "/" else "en"
 
 
 def is_chinese(text: str) -> bool:

@@ -6,7 +6,6 @@ from typing import Any
 
 from toolcall_lab.language import _
 from toolcall_lab.wire import (
-    NOT_JSON,
     Json,
     as_dict,
     as_list,
@@ -104,7 +103,7 @@ def _mend_arguments(arguments: Any, cut_off: bool, notes: list[str]) -> str:
     value = parse(text, parse_constant=int)  # int refuses NaN and Infinity, which are not JSON
     if isinstance(value, dict):
         return text
-    if value is not NOT_JSON and isinstance(parse(value, parse_constant=int), dict):
+    if isinstance(parse(value, parse_constant=int), dict):
         notes.append(_("decoded arguments that were encoded twice"))
         return str(value)
     # No tool takes this argument, so the call cannot run; and the history stays valid JSON.
