@@ -85,3 +85,24 @@ def test_lesson_07_works_with_a_bare_client(server, capsys):
     second = server.requests[1].body
     assert second["tools"] == TOOLS
     assert json.loads(second["messages"][2]["content"])["temperature_c"] == 28
+
+
+@pytest.mark.parametrize(
+    ("lesson", "mistake", "fixed", "temperature"),
+    [
+        ("05", '"tool_call_id": response.id', '"tool_call_id": call.id', "28"),
+        ("05", "[question, right_id]", "[question, response.choices[0].message, right_id]", "28"),
+        ("06", '"content": result}', '"content": json.dumps(result)}', "28"),
+        ("further/01", "results[0]]", "*results]", "22"),
+    ],
+)
+def test_fixing_a_deliberate_mistake_brings_the_answer(lesson, mistake, fixed, temperature, capsys):
+    (path,) = NOTEBOOKS.glob(f"{lesson}_*.ipynb")
+    sources = [cell.source for cell in lessons.code_cells(lessons.read(path))]
+    (place,) = (place for place, source in enumerate(sources) if mistake in source)
+    names = {}
+    exec("\n".join(sources[:place]), names)
+    capsys.readouterr()
+    exec(sources[place].replace(mistake, fixed), names)
+    printed = capsys.readouterr().out
+    assert printed.startswith("assistant") and temperature in printed
