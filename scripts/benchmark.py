@@ -26,10 +26,10 @@ import vcr
 
 from scripts.lessons import ROOT
 from toolcall_lab import assemble, connect, diagnose
-from toolcall_lab.course import MARKER, RECORDINGS
 from toolcall_lab.display import Drawing
 from toolcall_lab.errors import NotRecorded
-from toolcall_lab.recordings import Recordings
+from toolcall_lab.replay.recordings import Recordings
+from toolcall_lab.settings.course import MARKER, RECORDINGS
 from toolcall_lab.wire import CHAT, Json
 
 QUESTION = "What is the weather in Paris today?"

@@ -15,10 +15,10 @@ from pathlib import Path
 from nbclient.exceptions import CellExecutionError
 
 from scripts import lessons
-from toolcall_lab.course import RECORDINGS, lay_out
 from toolcall_lab.errors import CourseError
 from toolcall_lab.language import language_of
 from toolcall_lab.settings import load_settings
+from toolcall_lab.settings.course import RECORDINGS, lay_out
 from toolcall_lab.wire import dump
 
 

@@ -18,7 +18,7 @@ from typing import Any
 from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 
 from scripts.lessons import ROOT
-from toolcall_lab.course import FIRST_LESSON, RECORDINGS, lay_out
+from toolcall_lab.settings.course import FIRST_LESSON, RECORDINGS, lay_out
 
 INTERPRETER_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
 KERNEL_NEEDS = ("micropip", "comm", "jedi", "ipython")

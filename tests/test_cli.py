@@ -9,7 +9,7 @@ import pytest
 from scripts import lessons
 from tests.wire import KEY, QUESTION, assistant, call, reply
 from toolcall_lab.cli import main
-from toolcall_lab.course import RECORDINGS, lay_out
+from toolcall_lab.settings.course import RECORDINGS, lay_out
 
 ASKED = QUESTION["content"]
 

@@ -11,7 +11,7 @@ from nbformat import v4
 from scripts import lessons
 from tests.wire import KEY, QUESTION, assistant, chunk, event, reply
 from toolcall_lab import assemble, connect
-from toolcall_lab.course import FIRST_LESSON, RECORDINGS
+from toolcall_lab.settings.course import FIRST_LESSON, RECORDINGS
 
 
 @pytest.fixture

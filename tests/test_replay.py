@@ -8,9 +8,9 @@ import pytest
 from scripts import lessons
 from tests.wire import QUESTION, assistant, call, result
 from toolcall_lab import connect
-from toolcall_lab.course import RECORDINGS, lay_out, shipped_course
 from toolcall_lab.errors import NotRecorded, RecordingError
-from toolcall_lab.recordings import Recordings, file_name
+from toolcall_lab.replay.recordings import Recordings, file_name
+from toolcall_lab.settings.course import RECORDINGS, lay_out, shipped_course
 from weather_tool import TOOLS, get_current_weather
 
 WEATHER = get_current_weather("Shenzhen")

@@ -2,9 +2,9 @@ import pytest
 
 from tests.wire import KEY
 from toolcall_lab import connect
-from toolcall_lab.course import shipped_course
 from toolcall_lab.errors import SettingsError
 from toolcall_lab.settings import load_settings
+from toolcall_lab.settings.course import shipped_course
 
 CLEAN = f"""# 我的设置
 TOOLCALL_MODE=live

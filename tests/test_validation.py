@@ -7,8 +7,8 @@ import sys
 
 from scripts import lessons
 from tests.wire import QUESTION
-from toolcall_lab.course import RECORDINGS, lay_out
-from toolcall_lab.recordings import file_name
+from toolcall_lab.replay.recordings import file_name
+from toolcall_lab.settings.course import RECORDINGS, lay_out
 
 LESSON = "notebooks/07_the_whole_exchange.ipynb"
 

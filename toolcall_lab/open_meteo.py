@@ -6,8 +6,8 @@ from collections.abc import Callable
 import httpx2
 
 from toolcall_lab.language import _, is_chinese
-from toolcall_lab.network import http_client
 from toolcall_lab.places import COUNTRIES, is_place_name, split_place, squeeze
+from toolcall_lab.settings.network import http_client
 from toolcall_lab.wire import Json, as_dict, as_list, clip, parse
 
 GEOCODING_URL = "https://geocoding-api.open-meteo.com/v1/search"

@@ -108,3 +108,10 @@ def calls_of(message: Json) -> list[Json]:
 
 def function_of(call_or_tool: Any) -> Json:
     return as_dict(as_dict(call_or_tool).get("function"))
+
+
+def is_reply(endpoint: str, body: Any) -> bool:
+    if endpoint == RESPONSES:
+        return isinstance(as_dict(body).get("output"), list)
+    choices = as_list(as_dict(body).get("choices"))
+    return bool(choices) and all(isinstance(as_dict(choice).get("message"), dict) for choice in choices)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from toolcall_lab.diagnosis.declarations import check_tools
 from toolcall_lab.diagnosis.messages import check_messages
 from toolcall_lab.diagnosis.problem import Problem, problem
-from toolcall_lab.diagnosis.tools import check_tools
 from toolcall_lab.language import _
 from toolcall_lab.wire import as_dict, as_list, plain, quoted
 

@@ -1,5 +1,6 @@
 """Both rounds in the terminal, with what each one cost."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -8,17 +9,34 @@ from typing import Any
 
 import openai
 
-from toolcall_lab.client import connect
+from toolcall_lab.client.connection import connect
+from toolcall_lab.client.transport import REPLAY_URL
 from toolcall_lab.display import show
 from toolcall_lab.errors import CourseError
-from toolcall_lab.language import _
-from toolcall_lab.mending import is_call_as_text
+from toolcall_lab.language import _, is_chinese
+from toolcall_lab.replies.mending import is_call_as_text
 from toolcall_lab.tools import Tool, run_call
-from toolcall_lab.transport import REPLAY_URL
-from toolcall_lab.wire import Json, clip, split_thinking
+from toolcall_lab.wire import Json, clip, function_of, split_thinking
 
 
-def ask(question: str, schemas: list[Json], tools: list[Tool]) -> None:
+def ask(question: str, with_tools: bool) -> None:
+    question = question.encode(errors="surrogateescape").decode(errors="replace")  # as typed, in an ASCII locale too
+    if not question:
+        raise CourseError(_("The question is empty."))
+    if is_chinese(question):
+        os.environ.setdefault("TOOLCALL_LANGUAGE", "zh")
+    try:
+        import weather_tool  # only now, since its descriptions follow the language
+
+        schemas = weather_tool.TOOLS if with_tools else []
+        tools = [Tool.from_function(getattr(weather_tool, function_of(schema)["name"])) for schema in schemas]
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error}"
+        raise CourseError(_("weather_tool.py cannot be used. {reason}").format(reason=reason)) from None
+    _both_rounds(question, schemas, tools)
+
+
+def _both_rounds(question: str, schemas: list[Json], tools: list[Tool]) -> None:
     client, model = connect()
     messages: list[Any] = [{"role": "user", "content": question}]
     request = {"model": model, "messages": messages, **({"tools": schemas} if schemas else {})}

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import httpx2
 
-from toolcall_lab.course import course_folder
 from toolcall_lab.errors import SettingsError
 from toolcall_lab.language import _
-from toolcall_lab.network import is_loopback
+from toolcall_lab.settings.course import course_folder
+from toolcall_lab.settings.network import is_loopback
 from toolcall_lab.wire import Json, parse
 
 PROVIDER_NAMES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
@@ -78,7 +78,7 @@ def _read_file(folder: Path | None) -> dict[str, list[str]]:
     if folder is None:
         return {}
     if (folder / ".env").is_file():
-        from toolcall_lab.env_file import read_env_file  # slow to import, and most learners have no .env
+        from toolcall_lab.settings.env_file import read_env_file  # slow to import, and most learners have no .env
 
         return read_env_file(folder / ".env", PROVIDER_NAMES + OPTION_NAMES)
     for name in _MISNAMED_FILES:

@@ -9,13 +9,12 @@ from typing import Any
 import httpx2
 import openai
 
-from toolcall_lab import failures
 from toolcall_lab.errors import SettingsError, brief, status_error
 from toolcall_lab.language import _
-from toolcall_lab.network import http_client
-from toolcall_lab.recordings import is_reply
+from toolcall_lab.replies import failures
 from toolcall_lab.settings import Provider
-from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, clip, dump, parse
+from toolcall_lab.settings.network import http_client
+from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, clip, dump, is_reply, parse
 
 MAX_REPLY_BYTES = 20_000_000
 HIDDEN_KEY = "[key hidden]"

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 
 import httpx2
 
+from toolcall_lab.client.live import Live
 from toolcall_lab.diagnosis import Problem, diagnose, diagnose_responses
 from toolcall_lab.errors import CourseError, NotRecorded, status_error
 from toolcall_lab.language import _
-from toolcall_lab.live import Live
-from toolcall_lab.mending import mend_reply
-from toolcall_lab.misses import explain_miss
-from toolcall_lab.recordings import Exchange, Recordings
+from toolcall_lab.replay.misses import explain_miss
+from toolcall_lab.replay.recordings import Exchange, Recordings
+from toolcall_lab.replies.mending import mend_reply
 from toolcall_lab.wire import CHAT, RESPONSES, Json, parse
 
 REPLAY_URL = "http://replay.invalid/v1/"

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from toolcall_lab.language import _, is_chinese
-from toolcall_lab.matching import meaning, question_of
-from toolcall_lab.recordings import Recordings
+from toolcall_lab.replay.matching import meaning, question_of
+from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings import IN_BROWSER
 from toolcall_lab.wire import Json, clip, dump
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from toolcall_lab import failures
 from toolcall_lab.errors import CourseError
 from toolcall_lab.language import _
-from toolcall_lab.mending import mend_message, report
+from toolcall_lab.replies import failures
+from toolcall_lab.replies.mending import mend_message, report
 from toolcall_lab.wire import NOT_JSON, Json, as_dict, as_list, clip, dump, parse, text_of
 
 if TYPE_CHECKING:

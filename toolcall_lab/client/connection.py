@@ -5,13 +5,13 @@ from collections import Counter
 import httpx2
 import openai
 
-from toolcall_lab.course import RECORDINGS, course_folder, find
+from toolcall_lab.client.live import HIDDEN_KEY, Live
+from toolcall_lab.client.transport import CourseTransport
 from toolcall_lab.errors import RecordingError, SettingsError
 from toolcall_lab.language import _
-from toolcall_lab.live import HIDDEN_KEY, Live
-from toolcall_lab.recordings import Recordings
+from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings import DEFAULT_TIMEOUT, IN_BROWSER, Provider, Settings, adopt_settings
-from toolcall_lab.transport import CourseTransport
+from toolcall_lab.settings.course import RECORDINGS, course_folder, find
 from toolcall_lab.wire import clip
 
 CONNECT_TIMEOUT = 10.0

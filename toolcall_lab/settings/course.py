@@ -16,7 +16,7 @@ def course_folder() -> Path | None:
 
 def shipped_course() -> Path:
     """The course that came with this package: the clone itself, or the copy inside the wheel."""
-    beside = Path(__file__).resolve().parent.parent
+    beside = Path(__file__).resolve().parents[2]
     return beside if (beside / "notebooks" / FIRST_LESSON).is_file() else beside / "toolcall_lab_course"
 
 

@@ -3,7 +3,7 @@
 A notebook starts below the course folder, where Python would not look for weather_tool.py.
 """
 
-from toolcall_lab.course import find as _find
+from toolcall_lab.settings.course import find as _find
 
 __file__ = str(_find("weather_tool.py"))
 with open(__file__, "rb") as _source:

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from toolcall_lab.errors import RecordingError
 from toolcall_lab.language import _
-from toolcall_lab.matching import key_of, question_of
-from toolcall_lab.wire import CHAT, RESPONSES, Json, as_dict, as_list
+from toolcall_lab.replay.matching import key_of, question_of
+from toolcall_lab.wire import CHAT, RESPONSES, Json, as_list, is_reply
 
 FORMAT = 1
 MAX_FILE_BYTES = 50_000_000
@@ -108,13 +107,6 @@ def _checked(exchange: Exchange) -> Exchange:
     if not whole:
         raise ValueError("response")
     return exchange
-
-
-def is_reply(endpoint: str, body: Any) -> bool:
-    if endpoint == RESPONSES:
-        return isinstance(as_dict(body).get("output"), list)
-    choices = as_list(as_dict(body).get("choices"))
-    return bool(choices) and all(isinstance(as_dict(choice).get("message"), dict) for choice in choices)
 
 
 def _write(path: Path, exchanges: list[Exchange]) -> None:

@@ -1,0 +1,58 @@
+"""The toolcall-lab command."""
+
+import argparse
+import io
+import os
+import sys
+from pathlib import Path
+
+import openai
+
+from toolcall_lab.cli.ask import ask
+from toolcall_lab.cli.start import DEFAULT_FOLDER, start
+from toolcall_lab.errors import CourseError
+from toolcall_lab.language import _, is_chinese, language
+from toolcall_lab.settings.course import FIRST_LESSON, course_folder, lay_out
+from toolcall_lab.tools import Tool
+from toolcall_lab.wire import function_of
+
+
+def main(arguments: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a console that lacks a character must not crash
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        _run(arguments)
+    except (openai.OpenAIError, OSError) as error:
+        sys.stdout.flush()
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _run(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="toolcall-lab", description="Learn how an LLM calls a tool.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    starting = commands.add_parser(
+        "start",
+        usage="toolcall-lab start [FOLDER] [--zh] [JupyterLab options]",
+        help="lay out the course and open it in JupyterLab",
+        allow_abbrev=False,
+        description=f"FOLDER is the course that you are in, or else ./{DEFAULT_FOLDER}. No file is overwritten.",
+    )
+    starting.add_argument("--zh", action="store_true", help="open the Chinese edition")
+    asking = commands.add_parser("ask", help="do both rounds in the terminal")
+    asking.add_argument("question", nargs="+", metavar="QUESTION")
+    asking.add_argument("--no-tools", action="store_true", help="ask without offering the weather tool")
+
+    if arguments[:1] == ["start"]:
+        options, rest = parser.parse_known_args(arguments)
+        # Only a leading word is the folder: in "--port 8890", 8890 is JupyterLab's.
+        folder = rest.pop(0) if rest and not rest[0].startswith("-") else None
+        start(folder, options.zh or language() == "zh", rest)
+    else:
+        options = parser.parse_args(arguments)
+        ask(" ".join(options.question).strip(), not options.no_tools)

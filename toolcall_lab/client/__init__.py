@@ -1,0 +1,1 @@
+"""connect(), and what lies under the SDK: the transport, the provider and the recorder."""

@@ -1,0 +1,1 @@
+"""Reading what a server sends back: odd replies, streams and failures."""
