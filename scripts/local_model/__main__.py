@@ -21,7 +21,7 @@ from scripts.local_model.convert import convert
 
 MODEL = "HuggingFaceTB/SmolLM3-3B"
 NAME = "SmolLM3-3B"
-TEMPLATE = "scripts/local_model/smollm3.jinja"
+TEMPLATE = "toolcall_lab/local/smollm3.jinja"
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ class Problem:
 
     param: str
     message: str
+    blocks: bool = True
 
     def __repr__(self) -> str:
         return f"{self.param}: {self.message}"

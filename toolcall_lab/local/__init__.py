@@ -1,0 +1,1 @@
+"""A real model on this computer: its weights and its server."""
