@@ -2,19 +2,13 @@
 
 import argparse
 import io
-import os
 import sys
-from pathlib import Path
 
 import openai
 
 from toolcall_lab.cli.ask import ask
 from toolcall_lab.cli.start import DEFAULT_FOLDER, start
-from toolcall_lab.errors import CourseError
-from toolcall_lab.language import _, is_chinese, language
-from toolcall_lab.settings.course import FIRST_LESSON, course_folder, lay_out
-from toolcall_lab.tools import Tool
-from toolcall_lab.wire import function_of
+from toolcall_lab.language import language
 
 
 def main(arguments: list[str] | None = None) -> int:
