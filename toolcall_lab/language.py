@@ -9,16 +9,28 @@ from pathlib import Path
 LOCALE = Path(__file__).with_name("locale")
 
 
+def use_language(code: str) -> None:
+    """Give the course's messages, the tool's description and its sample data in "en" or "zh" from here on."""
+    os.environ["TOOLCALL_LANGUAGE"] = code
+
+
 def language() -> str:
-    """TOOLCALL_LANGUAGE if it is set. Otherwise "zh" under notebooks/zh, where Chinese notebooks run."""
+    """TOOLCALL_LANGUAGE if it is set. Otherwise "zh" in a course's notebooks/zh, for a new notebook made there."""
     chosen = os.environ.get("TOOLCALL_LANGUAGE")
     if chosen:
         return "zh" if chosen.lower().startswith("zh") else "en"
-    return language_of(Path.cwd())
+    return language_of(os.getcwd())
 
 
-def language_of(path: Path) -> str:
-    return "zh" if "/notebooks/zh/" in path.as_posix() + "/" else "en"
+@cache
+def language_of(place: str | Path) -> str:
+    """Only the nearest course counts: the folders above it may have any names."""
+    for folder in (Path(place), *Path(place).parents):
+        if folder.parts[-2:] == ("notebooks", "zh"):
+            return "zh"
+        if os.path.isdir(folder / "notebooks") or folder.name == "notebooks":
+            break
+    return "en"
 
 
 def is_chinese(text: str) -> bool:

@@ -96,9 +96,11 @@ def messages_of(request: Json) -> list[Json]:
 def _item_as_message(item: Json) -> Json:
     if item.get("type") == "function_call":
         function = {"name": item.get("name"), "arguments": item.get("arguments")}
-        return {"role": "assistant", "tool_calls": [{"id": item.get("call_id"), "function": function}]}
+        call = {"id": item.get("call_id"), "function": function}
+        return {"type": item["type"], "role": "assistant", "tool_calls": [call]}
     if item.get("type") == "function_call_output":
-        return {"role": "tool", "tool_call_id": item.get("call_id"), "content": item.get("output")}
+        result = {"tool_call_id": item.get("call_id"), "content": item.get("output")}
+        return {"type": item["type"], "role": "tool", **result}
     return item
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import openai
 
 from toolcall_lab.client.connection import connect
-from toolcall_lab.client.transport import REPLAY_URL
+from toolcall_lab.client.replayer import REPLAY_URL
 from toolcall_lab.display import show
 from toolcall_lab.errors import CourseError
 from toolcall_lab.language import _, is_chinese

@@ -1,12 +1,12 @@
 """connect(): a real openai.OpenAI, with the course's transport underneath."""
 
-from collections import Counter
-
 import httpx2
 import openai
 
 from toolcall_lab.client.live import HIDDEN_KEY, Live
-from toolcall_lab.client.transport import CourseTransport
+from toolcall_lab.client.recorder import Recorder
+from toolcall_lab.client.replayer import REPLAY_URL, Replayer
+from toolcall_lab.client.transport import CourseTransport, Source
 from toolcall_lab.errors import RecordingError, SettingsError
 from toolcall_lab.language import _
 from toolcall_lab.replay.recordings import Recordings
@@ -34,32 +34,31 @@ def connect() -> tuple[openai.OpenAI, str]:
 
 
 def _replay() -> tuple[CourseTransport, str]:
-    recordings = Recordings(find(RECORDINGS))
-    models = [name for name, _count in Counter(exchange.provenance["model"] for exchange in recordings).most_common()]
-    if not models:
+    recordings = Recordings.of_the_course()
+    if not recordings.model:
         raise RecordingError(
-            _("{folder} holds no recordings. toolcall-lab start puts them back.").format(folder=recordings.folder)
+            _("{folder} holds no recordings. toolcall-lab start puts them back.").format(folder=find(RECORDINGS))
         )
     if IN_BROWSER:
-        line = _("Replay: recorded replies from {models}. In the browser, the course only replays.")
+        line = _("Replay: recorded replies from {model}. This site only replays.")
     else:
-        line = _("Replay: recorded replies from {models}. To go live, set TOOLCALL_MODE=live in .env.")
-    print(line.format(models=clip(", ".join(models))))
-    return CourseTransport(recordings, None), models[0]
+        line = _("Replay: recorded replies from {model}. For others, start with --local or set TOOLCALL_MODE=live.")
+    print(line.format(model=clip(recordings.model)))
+    return CourseTransport(REPLAY_URL, Replayer(recordings)), recordings.model
 
 
 def _live(settings: Settings, provider: Provider) -> tuple[CourseTransport, str]:
-    recordings = None
+    live = Live(provider)
+    source: Source = live
     if settings.mode == "record":
         folder = course_folder()
         if folder is None:
             raise SettingsError(_("TOOLCALL_MODE=record needs a course folder. Make one with toolcall-lab start."))
-        recordings = Recordings(folder / RECORDINGS)
+        source = Recorder(live, folder)
         line = _("Record: {model} at {host} is asked, live, whatever it has not answered before.")
     elif settings.sample_weather:
         line = _("Live: {model} at {host}, with sample weather.")
     else:
         line = _("Live: {model} at {host}, with weather from Open-Meteo.")
-    transport = CourseTransport(recordings, Live(provider))
     print(line.format(model=clip(provider.model), host=provider.host))
-    return transport, provider.model
+    return CourseTransport(str(provider.base_url), source), provider.model

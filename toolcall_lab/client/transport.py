@@ -1,37 +1,40 @@
-"""The layer under the SDK: check the request, get a reply, mend the reply."""
+"""The layer under the SDK: check the request, get a reply from the source, mend the reply."""
 
-import datetime
 import json
-import os
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 import httpx2
 
-from toolcall_lab.client.live import Live
 from toolcall_lab.diagnosis import Problem, diagnose, diagnose_responses
-from toolcall_lab.errors import CourseError, NotRecorded, status_error
+from toolcall_lab.errors import CourseError, status_error
 from toolcall_lab.language import _
-from toolcall_lab.replay.misses import explain_miss
-from toolcall_lab.replay.recordings import Exchange, Recordings
 from toolcall_lab.replies.mending import mend_reply
 from toolcall_lab.wire import CHAT, RESPONSES, Json, parse
 
-REPLAY_URL = "http://replay.invalid/v1/"
+SOURCE = "x-toolcall-source"  # a header on each response: replay, local or live
 MAX_REQUEST_BYTES = 20_000_000
 _PROBLEMS_SHOWN = 5
 
+Reply = Json | Iterable[Json]
+
+
+class Source(Protocol):
+    """Where replies come from. One that is not live says so in request.extensions[SOURCE]."""
+
+    def ask(self, request: httpx2.Request, endpoint: str, body: Json | None) -> Reply: ...
+
+    def close(self) -> None: ...
+
 
 class CourseTransport(httpx2.BaseTransport):
-    """Replays if it has only recordings, is live if it has only a provider, and records if it has both."""
-
-    def __init__(self, recordings: Recordings | None, live: Live | None) -> None:
-        self._recordings = recordings
-        self._live = live
-        self.base_url = str(live.provider.base_url) if live else REPLAY_URL
+    def __init__(self, base_url: str, source: Source) -> None:
+        self.base_url = base_url
+        self._source = source
+        self._advice_given: set[str] = set()
 
     def close(self) -> None:
-        if self._live:
-            self._live.close()
+        self._source.close()
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url = str(request.url)
@@ -41,54 +44,24 @@ class CourseTransport(httpx2.BaseTransport):
         if len(request.read()) > MAX_REQUEST_BYTES:
             raise CourseError(_("The request is over 20 MB, so it was not sent."))
         body = parse(request.content)
-        if endpoint in (CHAT, RESPONSES) and request.method == "POST":
-            if problems := (diagnose if endpoint == CHAT else diagnose_responses)(body):
-                raise _refusal(problems, request)
-            reply = self._answer(request, endpoint, body)
-            if endpoint == CHAT and isinstance(reply, dict):
-                reply = mend_reply(reply, body)
-        elif self._live:
-            reply = self._live.ask(request, endpoint, body if isinstance(body, dict) else None)
-        else:
-            raise NotRecorded(_("Only chat.completions.create and responses.create can be replayed."))
-        if isinstance(reply, dict):
-            return httpx2.Response(200, headers={"content-type": "application/json"}, content=json.dumps(reply))
-        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=_Events(reply))
+        asks_a_model = endpoint in (CHAT, RESPONSES) and request.method == "POST"
+        if asks_a_model:
+            self._judge((diagnose if endpoint == CHAT else diagnose_responses)(body), request)
+        reply = self._source.ask(request, endpoint, body if isinstance(body, dict) else None)
+        headers = {SOURCE: request.extensions.get(SOURCE, "live")}
+        if not isinstance(reply, dict):
+            return httpx2.Response(200, headers=headers | {"content-type": "text/event-stream"}, stream=_Events(reply))
+        if asks_a_model and endpoint == CHAT:
+            reply = mend_reply(reply, body)
+        return httpx2.Response(200, headers=headers | {"content-type": "application/json"}, content=json.dumps(reply))
 
-    def _answer(self, request: httpx2.Request, endpoint: str, body: Json) -> Json | Iterable[Json]:
-        recordings, live = self._recordings, self._live
-        found = recordings.find(endpoint, body) if recordings else None
-        # While recording, lessons that ask the same thing must all get the one reply that is kept.
-        if found and (not live or found.provenance["model"] == live.provider.model):
-            return found.response
-        if not live:
-            assert recordings
-            raise NotRecorded(explain_miss(endpoint, body, recordings))
-        reply = live.ask(request, endpoint, body)
-        if not recordings:
-            return reply
-
-        def keep(response: Json | list[Json]) -> None:
-            provenance = {
-                "model": live.provider.model,
-                "server": live.server,
-                "date": str(datetime.date.today()),
-            }
-            if note := os.environ.get("TOOLCALL_RECORDING_NOTE"):
-                provenance["note"] = note
-            recordings.add(Exchange(provenance, endpoint, live.without_key(body), response))
-
-        def keep_when_finished(chunks: Iterator[Json]) -> Iterator[Json]:
-            seen = []
-            for chunk in chunks:
-                seen.append(chunk)
-                yield chunk
-            keep(seen)
-
-        if isinstance(reply, dict):
-            keep(reply)
-            return reply
-        return keep_when_finished(reply)
+    def _judge(self, problems: list[Problem], request: httpx2.Request) -> None:
+        """Refuse a request that cannot work. Give each piece of advice once, and let the request go."""
+        if blocking := [problem for problem in problems if problem.blocks]:
+            raise _refusal(blocking, request)
+        if advice := [problem for problem in problems if str(problem) not in self._advice_given]:
+            self._advice_given.update(map(str, advice))
+            print(_listed(_("Advice from Tool Call Lab. The request goes ahead as it is."), advice))
 
 
 class _Events(httpx2.SyncByteStream):
@@ -104,11 +77,15 @@ class _Events(httpx2.SyncByteStream):
         self._chunks = ()  # dropping a live stream's generator hangs up on the provider
 
 
-def _refusal(problems: list[Problem], request: httpx2.Request) -> Exception:
-    lines = [_("The request was not sent. This explanation is Tool Call Lab's own, not a provider's.")]
-    lines += map(str, problems[:_PROBLEMS_SHOWN])
+def _listed(heading: str, problems: list[Problem]) -> str:
+    lines = [heading, *map(str, problems[:_PROBLEMS_SHOWN])]
     if len(problems) > _PROBLEMS_SHOWN:
         lines.append(_("diagnose(request) lists {count} more.").format(count=len(problems) - _PROBLEMS_SHOWN))
+    return "\n".join(lines)
+
+
+def _refusal(problems: list[Problem], request: httpx2.Request) -> Exception:
+    heading = _("The request was not sent. This explanation is Tool Call Lab's own, not a provider's.")
     first = problems[0]
     body = {"message": first.message, "type": "invalid_request_error", "param": first.param, "code": None}
-    return status_error(400, "\n".join(lines), request, body)
+    return status_error(400, _listed(heading, problems), request, body)

@@ -16,12 +16,25 @@ from toolcall_lab.wire import (
 )
 
 _SAME_AS_LEFT_OUT = {"stream": False, "tool_choice": "auto", "n": 1, "tools": []}
+_CLOSING = " ?？!！.。．｡…,，;；"
 
 
-def question_of(request: Json) -> str:
-    """The first thing that the user says. Recordings are filed under it."""
+class Said(str):
+    """A user's words without letter case, repeated spaces or closing punctuation. They stay whole in .typed."""
+
+    typed: str
+
+    def __new__(cls, typed: str) -> "Said":
+        words = " ".join(typed.casefold().split())
+        said = super().__new__(cls, words.rstrip(_CLOSING) or words)
+        said.typed = typed
+        return said
+
+
+def question_of(request: Json) -> Said:
+    """The first thing that the user says. Recordings are looked up by it."""
     asked = (message for message in messages_of(request) if message.get("role") == "user")
-    return text_of(next(asked, {}).get("content")).strip()
+    return Said(text_of(next(asked, {}).get("content")))
 
 
 def key_of(endpoint: str, request: Json) -> str:
@@ -29,22 +42,24 @@ def key_of(endpoint: str, request: Json) -> str:
 
 
 def meaning(request: Json) -> Json:
+    conversation = "input" if "input" in request else "messages"
     options = {
         name: value
         for name, value in request.items()
-        if name not in ("model", "messages", "input") and value not in (None, _SAME_AS_LEFT_OUT.get(name))
+        if name not in ("model", conversation) and value not in (None, _SAME_AS_LEFT_OUT.get(name))
     }
-    return {"messages": _conversation(messages_of(request)), **options}
+    return {conversation: _conversation(messages_of(request)), **options}
 
 
 def _conversation(messages: list[Json]) -> list[Json]:
-    """Ids only pair a result with its call, so each becomes the call's number, and results follow that order."""
+    """An id only pairs a result with its call, so it becomes the call's number. Order counts: a model reads it."""
     numbers: dict[str, int] = {}
     calls_seen = 0
-    ordered: list[tuple[int, int, Json]] = []
-    turn = 0
+    conversation = []
     for message in messages:
         meant: Json = {"role": message.get("role"), "content": _content(message)}
+        if message.get("type") not in (None, "message"):  # an item of the Responses API
+            meant["type"] = message["type"]
         for call in calls_of(message):
             numbers[str(call.get("id"))] = calls_seen = calls_seen + 1
             function = function_of(call)
@@ -53,17 +68,17 @@ def _conversation(messages: list[Json]) -> list[Json]:
             )
         if meant["role"] == "tool":
             meant["tool_call_id"] = numbers.get(str(message.get("tool_call_id")), 0)
-        else:
-            turn += 1
-        ordered.append((turn, meant.get("tool_call_id", -1), meant))
-    return [meant for *_, meant in sorted(ordered, key=lambda entry: entry[:2])]
+        conversation.append(meant if meant["role"] else message)
+    return conversation
 
 
 def _content(message: Json) -> Any:
     content = message.get("content")
-    if any("text" not in as_dict(part) for part in as_list(content)):
-        return content  # a picture or a file is part of the question
+    if not isinstance(content, str | list | None) or any("text" not in as_dict(part) for part in as_list(content)):
+        return {"not text": content}  # a picture, a file, or a result that was never turned into a string
     text = text_of(content).strip()
+    if message.get("role") == "user":
+        return Said(text)
     return _json_meaning(text) if message.get("role") == "tool" else text
 
 

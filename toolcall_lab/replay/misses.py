@@ -2,98 +2,108 @@
 
 import difflib
 import heapq
-from collections.abc import Iterator
-from itertools import islice
+from os.path import commonprefix
 from typing import Any
 
 from toolcall_lab.language import _, is_chinese
-from toolcall_lab.replay.matching import meaning, question_of
+from toolcall_lab.replay.differences import ABSENT, Difference, differences, distance
+from toolcall_lab.replay.files import Exchange
+from toolcall_lab.replay.matching import Said, meaning, question_of
 from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings import IN_BROWSER
-from toolcall_lab.wire import Json, clip, dump
+from toolcall_lab.wire import Json, clip, dump, printable
 
-_ABSENT = object()
-_COMPARED = 100  # differences enough to rank by, however long the request
-
-Difference = tuple[str, Any, Any]
+OFFERED = "variations"  # the recordings of one question with one word varied, made to be offered here
+_QUESTIONS_COMPARED = 4
+_SHOWN = 2
+_WIDTH = 90
 
 
 def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
     lines = [_("No reply was recorded for this request, and replay never makes one up.")]
-    if recordings.questions:
-        sent = {"endpoint": endpoint, **meaning(request)}
-        comparisons = (
-            list(islice(_differences("", sent, {"endpoint": old.endpoint, **meaning(old.request)}), _COMPARED))
-            for old in recordings.about(_most_alike(question_of(request), recordings.questions))
-        )
-        lines += _describe(min(comparisons, key=_distance))
-    lines += _what_can_be_asked(recordings.questions)
     if IN_BROWSER:
-        lines.append(_("To ask anything you like, install the course and go live."))
+        lines.append(_("This site only replays. To ask anything, install the course and start it with --local."))
     else:
-        lines.append(_("To ask anything you like, copy .env.example to .env and set TOOLCALL_MODE=live."))
+        lines.append(_("To get a real model's reply, with no key, open the course with: toolcall-lab start --local"))
+    sent = {"endpoint": endpoint, **meaning(request)}
+
+    def compared(old: Exchange) -> list[Difference]:
+        return differences(sent, {"endpoint": old.endpoint, **meaning(old.request)})
+
+    question = question_of(request)
+    near = {old.key: old for alike in _most_alike(question, recordings.questions) for old in recordings.about(alike)}
+    if near:
+        found = min(map(compared, near.values()), key=distance)
+        lines += _describe(found)
+        if _only_the_question(found, question):
+            offered = (old for old in recordings if old.lesson.rpartition("/")[2] == OFFERED)
+            answered = (question_of(old.request) for old in offered if _only_the_question(compared(old), question))
+            lines += _offer([other.typed for other in answered if is_chinese(other) == is_chinese(question)])
+    if not IN_BROWSER:
+        lines.append(_("With a provider instead: set TOOLCALL_MODE=live in .env, then run connect() again."))
     return "\n".join(lines)
 
 
-def _what_can_be_asked(known: list[str]) -> list[str]:
-    template = _("What is the weather in {city} today?")
-    before, after = template.split("{city}")
-    fitting = (question for question in known if question.startswith(before) and question.endswith(after))
-    cities = _(", ").join(sorted(question.removeprefix(before).removesuffix(after) for question in fitting))
-    line = _('Besides the lessons\' own questions, you can ask "{question}" for: {cities}')
-    return [line.format(question=template.format(city="..."), cities=clip(cities, 300))] if cities else []
+def _only_the_question(found: list[Difference], question: Said) -> bool:
+    return len(found) == 1 and isinstance(found[0].recorded, Said) and found[0].sent == question
 
 
-def _most_alike(question: str, known: list[str]) -> str:
-    start = question[:200].casefold()
+def _offer(questions: list[str]) -> list[str]:
+    """Questions that differ in one place, as one sentence with a gap and what may stand in it."""
+    if len(set(questions)) < 2:
+        return []
+    before = commonprefix(questions)
+    after = commonprefix([question.removeprefix(before)[::-1] for question in questions])[::-1]
+    choices = _(", ").join(sorted({question.removeprefix(before).removesuffix(after) for question in questions}))
+    line = _('Here replay can answer "{question}" for: {choices}')
+    return [line.format(question=clip(f"{before}...{after}"), choices=clip(choices, 300))]
+
+
+def _most_alike(question: str, known: list[str]) -> list[str]:
+    start = question[:200]
     letters = set(start)
 
     def overlap(other: str) -> tuple[bool, bool, float]:
-        theirs = set(other.casefold())
+        theirs = set(other[:200])
         shared = len(letters & theirs) / (len(letters | theirs) or 1)
         return other == question, is_chinese(other) == is_chinese(start), shared
 
     def likeness(other: str) -> tuple[bool, float]:
-        return other == question, difflib.SequenceMatcher(None, start, other[:200].casefold()).ratio()
+        return other == question, difflib.SequenceMatcher(None, start, other[:200]).ratio()
 
-    return max(heapq.nlargest(12, known, key=overlap), key=likeness)
-
-
-def _differences(path: str, sent: Any, recorded: Any) -> Iterator[Difference]:
-    if isinstance(sent, dict) and isinstance(recorded, dict):
-        for name in {**sent, **recorded}:
-            inner = f"{path}.{name}".lstrip(".")
-            yield from _differences(inner, sent.get(name, _ABSENT), recorded.get(name, _ABSENT))
-    elif isinstance(sent, list) and isinstance(recorded, list):
-        for index in range(max(len(sent), len(recorded))):
-            ours, theirs = (items[index] if index < len(items) else _ABSENT for items in (sent, recorded))
-            yield from _differences(f"{path}[{index}]", ours, theirs)
-    elif sent != recorded or isinstance(sent, bool) != isinstance(recorded, bool):
-        yield path, sent, recorded
+    return heapq.nlargest(_QUESTIONS_COMPARED, heapq.nlargest(24, known, key=overlap), key=likeness)
 
 
-def _distance(differences: list[Difference]) -> int:
-    """A whole message or tool list that one side lacks is further off than a few changed values."""
-    return sum(
-        5 if _ABSENT in pair and any(isinstance(side, dict | list) for side in pair) else 1
-        for _path, *pair in differences
-    )
-
-
-def _describe(differences: list[Difference]) -> list[str]:
+def _describe(found: list[Difference]) -> list[str]:
     lines = [_("It differs from the nearest recording here:")]
-    for path, sent, recorded in differences[:2]:
+    if any(difference.path[-1] == "tool_call_id" for difference in found):
+        return [*lines, _("  The results are in another order, or carry each other's ids.")]
+    for difference in found[:_SHOWN]:
+        sent, recorded = _excerpts(difference)
         lines += [
-            f"  {clip(path)}",
-            _("    you sent: {value}").format(value=_brief(sent)),
-            _("    recorded: {value}").format(value=_brief(recorded)),
+            f"  {clip(difference.place)}",
+            _("    you sent: {value}").format(value=sent),
+            _("    recorded: {value}").format(value=recorded),
         ]
-        if path.endswith(".content") and isinstance(sent, str) and isinstance(recorded, dict):
+        if difference.path[-1] == "content" and type(difference.sent) is str and isinstance(difference.recorded, dict):
             lines.append(_("    The recording holds JSON there. Write the result with json.dumps(result), once."))
-    if len(differences) > 2:
+    if len(found) > _SHOWN:
         lines.append(_("  and in other places"))
     return lines
 
 
-def _brief(value: Any) -> str:
-    return _("(nothing)") if value is _ABSENT else clip(dump(value), 100)
+def _excerpts(difference: Difference) -> list[str]:
+    """Both values as they were typed, cut so that the first character which differs is in sight."""
+    texts = [_("(nothing)") if value is ABSENT else dump(_as_typed(value)) for value in difference[1:]]
+    same = len(commonprefix(texts))
+    start = same - _WIDTH // 3 if same > _WIDTH * 2 // 3 else 0
+    return [
+        "..." * bool(start) + printable(text[start : start + _WIDTH]) + "..." * (len(text) > start + _WIDTH)
+        for text in texts
+    ]
+
+
+def _as_typed(value: Any) -> Any:
+    if isinstance(value, dict) and isinstance(value.get("content"), Said):
+        return {**value, "content": value["content"].typed}
+    return value.typed if isinstance(value, Said) else value
