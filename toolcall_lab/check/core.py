@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from toolcall_lab.check.verdict import (
+from toolcall_lab.check.old_verdict import (
     attempt,
     call,
     exercise,

@@ -8,7 +8,7 @@ from openai.types.chat import ChatCompletionChunk
 from openai.types.responses import ResponseFunctionToolCall
 
 from toolcall_lab.check.core import forecast_parameters
-from toolcall_lab.check.verdict import (
+from toolcall_lab.check.old_verdict import (
     attempt,
     call,
     exercise,

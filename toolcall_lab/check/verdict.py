@@ -1,109 +1,174 @@
-"""What every check shares: trying the learner's code on made-up calls, and saying how it went."""
+"""What every check shares: trying the answer on one input after another, and saying how it went.
 
-import functools
-from collections.abc import Callable
+A hint states only what was seen: a fact about the input, about what came back, or about the exception.
+It names none of the learner's variables, which it cannot know.
+"""
+
+import copy
+import dis
+import inspect
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
-import openai
-from openai.types.chat import ChatCompletionMessage
+import pydantic
 
-from toolcall_lab.diagnosis import diagnose
+from toolcall_lab.check.exceptions import explain
+from toolcall_lab.check.hints import Hint, cut, require, shown
+from toolcall_lab.check.running import Run
 from toolcall_lab.language import _
-from toolcall_lab.wire import NOT_JSON, Json, as_dict, clip, dump, parse
+
+_ONE_LINE = 100
+_MOST_ROWS = 10
+_MOST_LINES_IN_EXAMPLES = 3_000_000
 
 
-class Hint(openai.OpenAIError):
-    """What to change. An OpenAIError, so that it passes through the SDK from the practice server."""
+class Answer:
+    """What the learner handed in, and the evidence from the last time that it was tried."""
 
+    def __init__(self, value: Any) -> None:
+        self.value = value
+        self.note = ""  # printed under the tick
+        self.forget()
 
-def exercise(judge: Callable[[Any], None]) -> Callable[[Any], None]:
-    @functools.wraps(judge)
-    def check(answer: Any) -> None:
+    def forget(self) -> None:
+        self._run: Run | None = None
+        self._about = ""
+        self._evidence: list[tuple[str, list[str]]] = []
+
+    def prepare(self, **options: Any) -> Run:
+        require(callable(self.value), _("Give the check the function itself: its name, with no brackets after it."))
+        return Run(self.value, **options)
+
+    def attempt(self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None) -> Any:
+        """Call the function with copies of the given arguments. about is a fact that sets this input apart."""
+        self.forget()
+        self._run, self._about = (run := run or self.prepare()), about
+        self._evidence = [(_("Given:"), [f"{name} = {shown(value)}" for name, value in given.items()])]
+        wanted = (_("Expected:"), _rows(expected))
         try:
-            _require_started(answer)
-            judge(answer)
-        except Hint as hint:
-            print(_("✗ Not yet. {hint}").format(hint=hint))
-        else:
-            print(_("✓ That is right."))
+            got = run.call(*map(_copied, given.values()))
+        except (Exception, SystemExit) as error:
+            if run.stopped:
+                raise run.stopped from None
+            self._evidence.append(wanted)
+            raise Hint(explain(error, run)) from None
+        if inspect.iscoroutine(got):
+            got.close()  # or Python warns that it was never awaited
+        if got is ...:
+            self._about, self._evidence = "", []
+            raise Hint(_not_started())
+        self._evidence += [wanted, (_("Got:"), _rows(got))]
+        return got
 
+    def result(self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None) -> Any:
+        """An attempt that must give something back."""
+        got = self.attempt(given, expected, about, run)
+        require(got is not None or expected is None, _("Your function gave back None, so no return gave a value."))
+        return got
+
+    def report(self, hint: str) -> str:
+        lines, evidence = [hint], list(self._evidence)
+        if self._run and evidence:
+            number, source = self._run.line
+            lines += [self._about, _unused_argument(self._run.function)]
+            if number:
+                evidence.insert(0, (_("Line {number}:").format(number=number), [source]))
+        if self._run and (printed := self._run.printed.getvalue()):
+            evidence.append((_("Printed:"), [cut(line) for line in printed.splitlines()[:_MOST_ROWS]]))
+        for label, rows in evidence:
+            if len(rows) == 1:
+                lines.append(f"    {label} {rows[0]}" if rows[0] else f"    {label[:-1]}")
+            elif rows:
+                lines += [f"    {label}", *(f"        {row}" for row in rows)]
+        return "\n".join(filter(None, lines))
+
+
+def exercise(judge: Callable[[Answer], None]) -> Callable[[Any], None]:
+    """A check that prints a tick if the judge returns, and else the Hint that it raised."""
+
+    def check(answer: Any) -> None:
+        _pronounce(judge, Answer(answer))
+
+    check.__name__ = check.__qualname__ = judge.__name__
+    check.__doc__ = judge.__doc__
     return check
 
 
-def require(condition: object, hint: str, /, **values: object) -> None:
-    if not condition:
-        raise Hint(hint.format(**values))
+def examples(function: Any, cases: Iterable[tuple[Any, Any]]) -> None:
+    """The check for a lesson of your own. Each case is a tuple of arguments, and what the function must return."""
+
+    def judge(answer: Answer) -> None:
+        pairs = list(cases)
+        require(
+            pairs and all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs),
+            _("check.examples needs a list of one or more pairs: (arguments, expected)."),
+        )
+        for arguments, expected in pairs:
+            run = answer.prepare(most_lines=_MOST_LINES_IN_EXAMPLES, allow_eval=True)
+            given = _named(function, arguments if isinstance(arguments, tuple) else (arguments,))
+            require_same(answer.result(given, expected, run=run), expected)
+
+    _pronounce(judge, Answer(function))
 
 
-def attempt(function: Any, *arguments: Any, hints: dict[Any, str] | None = None, may_be_none: bool = False) -> Any:
-    """Call the learner's function. An exception of theirs becomes a hint."""
-    require(callable(function), _("Give the check the function itself: its name, with no brackets after it."))
+def require_same(got: Any, expected: Any) -> None:
+    require(_same(got, expected), _("For this input, your function gave back something else than expected."))
+
+
+def _pronounce(judge: Callable[[Answer], None], answer: Answer) -> None:
     try:
-        result = function(*arguments)
-    except Hint:
-        raise
-    except Exception as error:
-        advice = next((hint for kind, hint in (hints or {}).items() if isinstance(error, kind)), "")
-        raised = _("Your function raised {error}").format(error=clip(f"{type(error).__name__}: {error}", 160))
-        raise Hint(f"{raised}\n{advice}".rstrip()) from None
-    _require_started(result)
-    require(may_be_none or result is not None, _("Your function gave back None. Does it end with return?"))
-    return result
+        require(answer.value is not ..., _not_started())
+        judge(answer)
+    except Hint as hint:
+        print(_("✗ Not yet. {hint}").format(hint=answer.report(str(hint))))
+    except Exception as error:  # an answer can be any object, with a repr or an == that fails
+        unreadable = _("The check cannot read this answer ({error}).").format(error=type(error).__name__)
+        print(_("✗ Not yet. {hint}").format(hint=answer.report(unreadable)))
+    else:
+        print(f"{_('✓ That is right.')}\n{answer.note}".rstrip())
 
 
-def _require_started(value: Any) -> None:
-    require(value is not ..., _("Replace the ... with your answer, and run the cell again."))
+def _not_started() -> str:
+    return _("Replace the ... with your answer, and run the cell again.")
 
 
-def require_valid(request: Json) -> None:
-    """Hint with the first thing that diagnose() finds. A request needs a question, so one is supplied."""
-    for problem in diagnose({"messages": [question()], **request}):
-        raise Hint(str(problem))
+def _same(got: Any, expected: Any) -> bool:
+    """Equal, but for the last digits of a float."""
+    if isinstance(got, dict) and isinstance(expected, dict):
+        return got.keys() == expected.keys() and all(_same(got[key], expected[key]) for key in expected)
+    if any(isinstance(got, kind) and isinstance(expected, kind) for kind in (list, tuple)):
+        return len(got) == len(expected) and all(map(_same, got, expected))
+    if {type(got), type(expected)} in ({float}, {float, int}):
+        return math.isclose(got, expected, abs_tol=1e-12)
+    return bool(got == expected)
 
 
-def require_result(text: Any, result: Json) -> None:
-    require(isinstance(text, str), _("The result must travel as a string. Use json.dumps(result)."))
-    require(
-        parse(text) is not NOT_JSON,
-        _("That string is not JSON. str(result) writes Python, with single quotes: use json.dumps(result)."),
-    )
-    require(not isinstance(parse(text), str), _("The result is encoded twice. Call json.dumps once."))
-    require(
-        parse(text) == result,
-        _("This call's result is {result}, but you sent {text}."),
-        result=dump(result),
-        text=clip(text),
-    )
+def _copied(value: Any) -> Any:
+    return copy.deepcopy(value) if isinstance(value, list | dict | set | pydantic.BaseModel) else value
 
 
-def require_results(messages: list[Any], results: dict[str, Json]) -> None:
-    """Each tool message must hold the result that belongs to its id."""
-    for message in map(as_dict, messages):
-        if message.get("role") == "tool":
-            require_result(message["content"], results[message["tool_call_id"]])
+def _rows(value: Any) -> list[str]:
+    """One row, or one for each item of a long list."""
+    if not isinstance(value, list) or len(value) < 2 or len(shown(value)) <= _ONE_LINE:
+        return [shown(value)]
+    rows = [f" {shown(item)}," for item in value[:_MOST_ROWS]] + [" ...,"] * (len(value) > _MOST_ROWS)
+    return ["[" + rows[0][1:], *rows[1:-1], rows[-1][:-1] + "]"]
 
 
-def question() -> Json:
-    return {"role": "user", "content": "What is the weather in Paris and Tokyo today?"}
+def _parameters(function: Any) -> tuple[str, ...]:
+    return function.__code__.co_varnames[: function.__code__.co_argcount] if inspect.isfunction(function) else ()
 
 
-def call(call_id: str, arguments: str, name: str = "get_current_weather") -> Json:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+def _named(function: Any, arguments: tuple[Any, ...]) -> dict[str, Any]:
+    names = _parameters(function)
+    return {names[place] if place < len(names) else f"#{place + 1}": value for place, value in enumerate(arguments)}
 
 
-def reply(*calls: Json) -> Any:
-    """An assistant message as the SDK would hand it over, with these calls or with none."""
-    fields: Json = {"tool_calls": list(calls)} if calls else {"content": "Hello!"}
-    return ChatCompletionMessage.construct(role="assistant", **fields)
-
-
-def sdk_call(call_id: str, arguments: str, name: str = "get_current_weather") -> Any:
-    return reply(call(call_id, arguments, name)).tool_calls[0]
-
-
-def two_calls() -> Any:
-    return reply(call("call_p4r", '{"location": "Paris"}'), call("call_t0k", '{"location": "Tokyo"}'))
-
-
-def two_results() -> dict[str, Json]:
-    return {"call_p4r": {"location": "Paris", "rain": True}, "call_t0k": {"location": "Tokyo", "rain": False}}
+def _unused_argument(function: Any) -> str:
+    """In a notebook, a variable from a cell above easily stands in for an argument."""
+    for name in _parameters(function):
+        steps = [step for step in dis.get_instructions(function) if "LOAD" in step.opname]
+        if not any(name == step.argval or isinstance(step.argval, tuple) and name in step.argval for step in steps):
+            return _("Your function never uses its argument {name}.").format(name=name)
+    return ""
