@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openai.types.chat import ChatCompletion
+from openai.types.responses import Response
 
 from tests.wire import QUESTION, assistant, call, reply, result
 from toolcall_lab import show
@@ -63,3 +64,14 @@ def test_mistakes_are_drawn_and_a_bare_string_is_refused(capsys):
     )
     with pytest.raises(CourseError, match="takes a list"):
         show("Hi")
+
+
+@pytest.mark.parametrize("wrap", [lambda r: r, lambda r: r.to_dict(), lambda r: r.output])
+def test_a_responses_reply_is_drawn(wrap, capsys):
+    output = [
+        {"type": "reasoning", "id": "rs_1", "summary": []},
+        {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Let me look."}]},
+        {"type": "function_call", "call_id": "call_a", "name": "look", "arguments": "{}"},
+    ]
+    show(wrap(Response.construct(id="resp_1", object="response", output=output)))
+    assert capsys.readouterr().out == "assistant\n  Let me look.\nassistant\n  id: call_a\n  look({})\n"

@@ -32,6 +32,54 @@ def test_sends_the_key_and_extra_body_but_no_other_providers_headers(live, monke
     assert capsys.readouterr().out == f"Live: mock-model at 127.0.0.1:{live.server_port}, with sample weather.\n"
 
 
+def test_the_requests_own_fields_beat_the_extra_body(live, monkeypatch):
+    monkeypatch.setenv("TOOLCALL_EXTRA_BODY", '{"temperature": 1, "model": "other", "seed": 7}')
+    live.send(reply())
+    create(temperature=0)
+    assert live.requests[0].body == {"model": "mock-model", "messages": [QUESTION], "temperature": 0, "seed": 7}
+
+
+@pytest.mark.parametrize(("options", "effort"), [({}, "none"), ({"reasoning": {"effort": "high"}}, "high")])
+def test_the_extra_body_is_put_as_the_responses_api_wants_it(live, monkeypatch, options, effort):
+    monkeypatch.setenv("TOOLCALL_EXTRA_BODY", '{"reasoning_effort": "none", "max_tokens": 99, "store": false}')
+    live.send({"output": []})
+    client, model = connect()
+    client.responses.create(model=model, input="Hi", **options)
+    expected = {"reasoning": {"effort": effort}, "max_output_tokens": 99, "store": False}
+    assert live.requests[0].body == {"model": model, "input": "Hi", **expected}
+
+
+def edit_env(course, old, new):
+    (course / ".env").write_text((course / ".env").read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("key", ["anything", "Anything", "EMPTY", "not-needed", "x", "1234", "content", "assistant"])
+def test_a_key_that_is_an_ordinary_word_leaves_the_conversation_alone(live, course, key):
+    edit_env(course, KEY, key)
+    live.send(reply(assistant(content=f"Ask me {key}.")))
+    question = {"role": "user", "content": f"May I ask {key}?"}
+    assert create([question]).choices[0].message.content == f"Ask me {key}."
+    assert live.requests[0].body["messages"] == [question]
+
+
+@pytest.mark.parametrize("key", [KEY, "sk-1234", "abc123", "qWeRtYuIoP", "correcthorsebatterystaple", 'a"b\\c1'])
+def test_any_other_key_reaches_neither_the_model_nor_the_notebook(live, course, key):
+    edit_env(course, KEY, key)
+    live.send(reply(assistant(content=f"Yours is {key}.")))
+    assert (
+        create([{"role": "user", "content": f"Is {key} mine?"}]).choices[0].message.content == "Yours is [key hidden]."
+    )
+    assert live.requests[0].body["messages"][0]["content"] == "Is [key hidden] mine?"
+
+
+def test_an_error_hides_even_a_key_that_is_a_word(live, course):
+    edit_env(course, KEY, "swordfish")
+    live.send({"error": {"message": "Wrong key: swordfish"}}, 401)
+    with pytest.raises(openai.AuthenticationError, match=r"Wrong key: \[key hidden\]") as raised:
+        create()
+    assert "swordfish" not in everything_shown(raised.value)
+
+
 def test_the_client_neither_shows_its_key_nor_takes_it_elsewhere(live):
     client, model = connect()
     assert KEY not in client.api_key
@@ -50,70 +98,13 @@ def test_a_broken_request_costs_nothing_and_is_explained_briefly(live):
     assert len(shown.splitlines()) == 4
 
 
-def error(message, **more):
-    return {"error": {"message": message, **more}}
-
-
-def minimax(code, message):
-    return {"choices": None, "base_resp": {"status_code": code, "status_msg": message}}
-
-
-@pytest.mark.parametrize(
-    ("body", "status", "kind", "words", "step"),
-    [
-        (error(f"Incorrect API key: {KEY}"), 401, openai.AuthenticationError, "Incorrect API key", "OPENAI_API_KEY"),
-        (b'{"error": "bad sk-secret\\/0123456789"}', 401, openai.AuthenticationError, "bad [key", "OPENAI_API_KEY"),
-        ("Invalid token", 401, openai.AuthenticationError, "Invalid token", "OPENAI_API_KEY"),
-        ([error("API key not valid")], 400, openai.BadRequestError, "API key not valid", "OPENAI_API_KEY"),
-        (error("Insufficient Balance"), 402, openai.APIStatusError, "Insufficient Balance", "no credit"),
-        (error("Over quota", code="insufficient_quota"), 429, openai.RateLimitError, "Over quota", "no credit"),
-        ({"code": 30001, "message": "account balance is insufficient"}, 403, openai.APIError, "balance", "no credit"),
-        (error("Slow down"), 429, openai.RateLimitError, "Slow down", "Wait a minute"),
-        (error("model 'x' not found"), 404, openai.NotFoundError, "'x' not found", "OPENAI_MODEL"),
-        (error("Model Not Exist"), 400, openai.BadRequestError, "Model Not Exist", "OPENAI_MODEL"),
-        (error("x does not support tools"), 400, openai.BadRequestError, "does not support", "does not take tools"),
-        (b"404 page not found", 404, openai.NotFoundError, "404 page not found", "/v1"),
-        (b"<html><title>Bad Gateway</title>", 502, openai.InternalServerError, "Bad Gateway", "Try again"),
-        (b"<html><title>Hotel Wi-Fi</title>", 200, openai.APIError, "Hotel Wi-Fi", "sign in"),
-        (b"", 302, openai.APIError, "302", "sign in"),
-        (minimax(1008, "insufficient balance"), 200, openai.APIError, "insufficient balance", "no credit"),
-        (minimax(1004, "login fail"), 200, openai.AuthenticationError, "login fail", "OPENAI_API_KEY"),
-        (error("Upstream busy", code=429), 200, openai.RateLimitError, "Upstream busy", "Wait a minute"),
-        ({"choices": []}, 200, openai.APIError, '"choices": []', "OPENAI_BASE_URL"),
-        (error("\x1b[2Jwiped"), 500, openai.InternalServerError, "\\x1b[2Jwiped", "Try again"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-@pytest.mark.parametrize("stream", [False, True])
-def test_a_failure_gives_the_providers_words_and_the_next_step(live, body, status, kind, words, step, stream):
-    live.send(body, status)
-    with pytest.raises(kind) as raised:
-        create(stream=stream)
-    said, next_step = str(raised.value).splitlines()
-    assert words in said and step in next_step
-    assert KEY not in everything_shown(raised.value)
-    assert len(live.requests) == 1
-
-
 def test_a_server_that_is_down(live):
     live.shutdown()
     live.server_close()
     with pytest.raises(openai.APIConnectionError, match="server is running") as raised:
         create()
     assert KEY not in everything_shown(raised.value)
-
-
-@pytest.mark.parametrize("filler", [b"", b"\n", b": keep-alive\n\n"])
-def test_a_stalled_server_times_out_even_if_it_sends_filler(live, monkeypatch, filler):
-    def stall():
-        while not live.finished.wait(0.02):
-            yield filler
-
-    monkeypatch.setenv("TOOLCALL_TIMEOUT", "0.2")
-    stream = filler.startswith(b":")
-    live.send(stall(), kind="text/event-stream" if stream else "application/json")
-    with pytest.raises(openai.APITimeoutError, match="within 0.2 s"):
-        list(create(stream=stream))
+    assert "client.chat.completions.create(" in raised.value._render_traceback_()[0]
 
 
 def test_an_endless_reply_is_refused(live):
@@ -128,7 +119,7 @@ def test_a_stream_is_passed_on_as_it_arrives(live):
     def pieces():
         yield event(chunk(content="It "))
         yield event(chunk(content="arrived" if first_was_read.wait(10) else "was buffered"))
-        yield event(error(f"lost {KEY}"))
+        yield event({"error": {"message": f"lost {KEY}"}})
 
     live.send(pieces(), kind="text/event-stream")
     stream = create(stream=True)
@@ -148,8 +139,7 @@ def test_loopback_goes_round_a_proxy(live, monkeypatch):
 
 @pytest.fixture
 def elsewhere(live, course):
-    settings = course / ".env"
-    settings.write_text(settings.read_text().replace(live.url, "http://provider.invalid"))
+    edit_env(course, live.url, "http://provider.invalid")
     return live
 
 

@@ -37,8 +37,7 @@ _TEXT = (
 def show(*conversations: Any) -> None:
     """Draw messages, a message, a request or a response. Several are drawn side by side, with what is new marked."""
     drawing = Drawing([_messages(conversation) for conversation in conversations])
-    ipython = sys.modules.get("IPython")
-    if ipython and ipython.get_ipython():
+    if in_notebook():
         from IPython.display import display
 
         display(drawing)
@@ -46,10 +45,17 @@ def show(*conversations: Any) -> None:
         print(drawing)
 
 
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
+
+
 def _messages(conversation: Any) -> list[Json]:
     fields = as_dict(conversation)
     if "choices" in fields:
         return [as_dict(as_dict(choice).get("message")) for choice in as_list(fields["choices"])]
+    if isinstance(fields.get("output"), list) and fields.get("type") is None:
+        return _messages(fields["output"]) or [{"role": "assistant"}]
     if "messages" in fields or "input" in fields:
         return messages_of(fields)
     items = [fields] if fields else plain(conversation)

@@ -1,18 +1,19 @@
 """Errors that a notebook shows as a few lines: the learner's own line, then the explanation."""
 
+import sys
 import traceback
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 import httpx2
 import openai
 
+from toolcall_lab.language import _
 from toolcall_lab.wire import Json
 
 Error = TypeVar("Error", bound=BaseException)
 
-_LIBRARIES = tuple(str(Path(file).parent) for file in (openai.__file__, httpx2.__file__, __file__))
+_LIBRARIES = sys.stdlib_module_names | {"openai", "httpx2", "httpcore2", "toolcall_lab"}
 
 _STATUS_ERRORS: dict[int, type[openai.APIStatusError]] = {
     400: openai.BadRequestError,
@@ -49,6 +50,11 @@ def brief(error: Error) -> Error:
     return error
 
 
+def stopped(name: str) -> KeyboardInterrupt:
+    """What the stop button raises during a request."""
+    return brief(KeyboardInterrupt(_("Stopped waiting for {name}, and hung up.").format(name=name)))
+
+
 def status_error(status: int, message: str, request: httpx2.Request, body: Json) -> openai.APIStatusError:
     """The error that the SDK raises for this status, with our explanation as its text."""
     kind = _STATUS_ERRORS.get(status, openai.InternalServerError if status >= 500 else openai.APIStatusError)
@@ -57,7 +63,11 @@ def status_error(status: int, message: str, request: httpx2.Request, body: Json)
 
 
 def _short_traceback(error: BaseException) -> list[str]:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if frame.line and not frame.filename.startswith(_LIBRARIES)]
+    frames = traceback.StackSummary.extract(
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if str(frame.f_globals.get("__name__")).partition(".")[0] not in _LIBRARIES
+    )
+    own = [frame for frame in frames if frame.line]
     where = [f"----> {frame.lineno} {frame.line}" for frame in own[-1:]]
     return [*where, f"{type(error).__name__}: {error}"]

@@ -1,30 +1,53 @@
-"""Sending a request to the provider. The key is held here and nowhere else."""
+"""Sending a request to a model's server. The key is added here, so the SDK's client never holds it."""
 
 import os
-import time
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import httpx2
 import openai
 
-from toolcall_lab.errors import SettingsError, brief, status_error
+from toolcall_lab.client.waiting import WaitingLine
+from toolcall_lab.errors import SettingsError, brief, status_error, stopped
 from toolcall_lab.language import _
 from toolcall_lab.replies import failures
+from toolcall_lab.replies.failures import Failure
 from toolcall_lab.settings import Provider
-from toolcall_lab.settings.network import http_client
-from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, clip, dump, is_reply, parse
+from toolcall_lab.settings.network import Call, http_client
+from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, as_list, clip, dump, is_reply, parse
 
-MAX_REPLY_BYTES = 20_000_000
+MAX_REPLY_MEGABYTES = 20
 HIDDEN_KEY = "[key hidden]"
-_SHORTEST_SECRET = 7  # shorter "keys" are words for local servers, such as "ollama" or "none"
+
+# What people type for a server that wants no key: "ollama", "anything", "not-needed", "EMPTY", "1234".
+_ORDINARY_WORD = re.compile(r".{0,3}|(?=.{1,15}$)([A-Z]?[a-z]+(-[a-z]+)*|[A-Z]+|\d+)")
+
+# Where the Responses API wants a field of Chat Completions that it would refuse.
+_IN_RESPONSES: dict[str, Callable[[Any], Json]] = {
+    "reasoning_effort": lambda value: {"reasoning": {"effort": value}},
+    "verbosity": lambda value: {"text": {"verbosity": value}},
+    "max_tokens": lambda value: {"max_output_tokens": value},
+    "max_completion_tokens": lambda value: {"max_output_tokens": value},
+}
+
+
+class OwnServer(NamedTuple):
+    name: str
+    advise: Callable[[Failure], str]
 
 
 class Live:
-    def __init__(self, provider: Provider) -> None:
+    """The provider in .env, or a server of the course's own, which has a name and advice of its own."""
+
+    def __init__(self, provider: Provider, own: OwnServer | None = None) -> None:
         self.provider = provider
         self.server = provider.host
+        self._own = own
+        self._name, self._advise = own or (provider.host, failures.advise)
+        self._key_is_a_word = bool(_ORDINARY_WORD.fullmatch(provider.key))
         try:
             self._http = http_client(provider.base_url)
         except (ValueError, httpx2.InvalidURL):
@@ -36,36 +59,62 @@ class Live:
         self._http.close()
 
     def ask(self, request: httpx2.Request, endpoint: str, body: Json | None) -> Json | Iterator[Json]:
-        """The provider's reply, or its chunks as they arrive."""
-        if body is not None and endpoint in (CHAT, RESPONSES):
-            body = self.provider.extra_body | body
-        outgoing = self._http.build_request(
+        """The server's reply, or its chunks as they arrive. Dropping the chunks hangs up."""
+        replies = self._replies(request, endpoint, body)
+        first = next(replies)
+        if body and body.get("stream"):
+            return chain([first], replies)
+        next(replies, None)
+        return first
+
+    def without_key(self, body: Json) -> Json:
+        return as_dict(parse(self._hide_key(dump(body))))
+
+    def _replies(self, request: httpx2.Request, endpoint: str, body: Json | None) -> Iterator[Json]:
+        """The one reply, or each chunk of a stream."""
+        outgoing = self._outgoing(request, endpoint, body)
+        streaming = bool(body and body.get("stream"))
+        line = WaitingLine(self._name)
+        call = Call(request.extensions["timeout"]["read"] or self.provider.timeout, line.update)
+        with self._explained(request, call, line):
+            response = call.send(self._http, outgoing)
+            self.server = self._hide_key(f"{self.provider.host} {response.headers.get('server', '')}".strip())
+            pieces = call.read(response, MAX_REPLY_MEGABYTES)
+            if streaming and response.is_success and "event-stream" in response.headers.get("content-type", ""):
+                for chunk in self._chunks(request, pieces):
+                    if _is_progress(chunk):
+                        call.waited = 0
+                        line.clear()
+                    yield chunk
+                return
+            reply = self._checked(request, response.status_code, b"".join(pieces).decode(errors="replace"))
+            expected = is_reply(endpoint, reply) if endpoint in (CHAT, RESPONSES) else isinstance(reply, dict)
+            if streaming or not expected:
+                words = self._hide_key(dump(reply), in_error=True)
+                raise self._error(request, Failure("shape", 502, words, "stream" if expected else ""))
+            yield reply
+
+    def _outgoing(self, request: httpx2.Request, endpoint: str, body: Json | None) -> httpx2.Request:
+        content = request.content
+        if body is not None:
+            # A model that read the key could repeat it a few letters at a time, where no search would find it.
+            content = self._hide_key(dump(self._extra_body(endpoint) | body)).encode(errors="backslashreplace")
+        return self._http.build_request(
             request.method,
             self.provider.base_url.copy_with(path=self.provider.base_url.path + endpoint),
             params=request.url.params or None,
             headers=self._headers(request),
-            content=request.content if body is None else dump(body).encode(errors="backslashreplace"),
+            content=content,
             extensions=request.extensions,
         )
-        clock = _Clock(request.extensions["timeout"]["read"] or self.provider.timeout)
-        with self._explained(request, clock):
-            response = self._http.send(outgoing, stream=True)
-        self.server = self._hide_key(f"{self.provider.host} {response.headers.get('server', '')}".strip())
-        streaming = bool(body and body.get("stream"))
-        if streaming and response.is_success and "event-stream" in response.headers.get("content-type", ""):
-            return self._chunks(request, response, clock)
-        with self._explained(request, clock):
-            text = b"".join(clock.read(response)).decode(errors="replace")
-        reply = self._checked(request, response.status_code, text)
-        if (
-            streaming
-            or not isinstance(reply, dict)
-            or (endpoint in (CHAT, RESPONSES) and not is_reply(endpoint, reply))
-        ):
-            message = _("{host} did not send the kind of reply asked for: {words}\nCheck OPENAI_BASE_URL.")
-            message = message.format(host=self.provider.host, words=clip(dump(reply), 200))
-            raise status_error(502, message, request, {"message": message})
-        return reply
+
+    def _extra_body(self, endpoint: str) -> Json:
+        if endpoint != RESPONSES:
+            return self.provider.extra_body if endpoint == CHAT else {}
+        extra: Json = {}
+        for name, value in self.provider.extra_body.items():
+            extra |= _IN_RESPONSES[name](value) if name in _IN_RESPONSES else {name: value}
+        return extra
 
     def _headers(self, request: httpx2.Request) -> dict[str, str]:
         # The SDK adds these from the environment, where they may belong to another provider.
@@ -76,88 +125,68 @@ class Live:
         headers = {name: value for name, value in request.headers.items() if name not in dropped}
         return headers | ({"authorization": f"Bearer {self.provider.key}"} if self.provider.key else {})
 
-    def _chunks(self, request: httpx2.Request, response: httpx2.Response, clock: "_Clock") -> Iterator[Json]:
-        kind = {"content-type": "text/event-stream"}
-        paced = httpx2.Response(200, headers=kind, content=clock.read(response), request=request)
+    def _chunks(self, request: httpx2.Request, pieces: Iterator[bytes]) -> Iterator[Json]:
+        events = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=pieces, request=request)
         empty = True
-        try:
-            with self._explained(request, clock):
-                for event in httpx2.EventSource(paced):
-                    if event.data.startswith("[DONE]"):
-                        break
-                    if event.data.strip() and isinstance(chunk := self._checked(request, 200, event.data), dict):
-                        empty = False
-                        yield chunk
-                        clock.restart()
-        finally:
-            response.close()
+        for event in httpx2.EventSource(events):
+            if event.data.startswith("[DONE]"):
+                break
+            if event.data.strip() and isinstance(chunk := self._checked(request, 200, event.data), dict):
+                empty = False
+                yield chunk
         if empty:
-            message = _("{host} sent an empty stream. Try again.").format(host=self.provider.host)
-            raise status_error(502, message, request, {"message": message})
+            raise self._error(request, Failure("empty", 502))
 
     def _checked(self, request: httpx2.Request, status: int, text: str) -> Any:
         """The JSON in a body, unless the body or its status says that something failed."""
         body = parse(text)
+        if 300 <= status < 400 or (body is NOT_JSON and (status < 300 or text.lstrip().startswith("<"))):
+            raise self._error(request, Failure("page", status, failures.title_of(self._hide_key(text, in_error=True))))
+        if failed := status if status >= 400 else failures.error_inside(body):
+            details = failures.details_of(text if body is NOT_JSON else body)
+            words = self._hide_key(details["message"], in_error=True)
+            details = self.without_key(details) | {"message": words}
+            raise self._error(request, Failure("status", failed, words, str(details.get("code") or "")), details)
         # JSON can spell a key with escapes, so look for it in one known spelling.
-        text = text if body is NOT_JSON else dump(body)
-        hidden = self._hide_key(text)
-        if body is not NOT_JSON and hidden != text:
-            body = parse(hidden)
-        if 300 <= status < 400 or (body is NOT_JSON and (status < 300 or hidden.lstrip().startswith("<"))):
-            message = failures.explain_page(self.provider.host, status, hidden)
-            raise status_error(status if status >= 400 else 502, message, request, {"message": message})
-        failed = status if status >= 400 else failures.error_inside(body)
-        if failed:
-            details = failures.details_of(hidden if body is NOT_JSON else body)
-            raise status_error(failed, failures.explain_status(self.provider.host, failed, details), request, details)
-        return body
+        return self.without_key(body) if isinstance(body, dict) else body
 
-    def without_key(self, body: Json) -> Json:
-        return as_dict(parse(self._hide_key(dump(body))))
-
-    def _hide_key(self, text: str) -> str:
+    def _hide_key(self, text: str, in_error: bool = False) -> str:
+        """A key that is an ordinary word stays in a conversation, and goes only from what an error says."""
         key = self.provider.key
-        if len(key) < _SHORTEST_SECRET:
+        if self._key_is_a_word and not (in_error and len(key) > len("ollama")):
             return text
         return text.replace(key, HIDDEN_KEY).replace(dump(key)[1:-1], HIDDEN_KEY)
 
+    def _message(self, failure: Failure) -> str:
+        return f"{failure.describe(self._name)}\n{self._advise(failure)}".strip()
+
+    def _error(self, request: httpx2.Request, failure: Failure, details: Json | None = None) -> Exception:
+        message = self._message(failure)
+        status = failure.status if failure.status >= 400 else 502
+        return status_error(status, message, request, details or {"message": message})
+
     @contextmanager
-    def _explained(self, request: httpx2.Request, clock: "_Clock") -> Iterator[None]:
+    def _explained(self, request: httpx2.Request, call: Call, line: WaitingLine) -> Iterator[None]:
         try:
             yield
         except httpx2.ReadTimeout:
-            message = _("{host} did not answer within {seconds:g} s.\nTry again, or raise TOOLCALL_TIMEOUT.")
             timeout = openai.APITimeoutError(request)
-            timeout.message = message.format(host=self.provider.host, seconds=clock.seconds)
+            timeout.message = self._message(Failure("timeout", words=f"{call.seconds:g}"))
             timeout.args = (timeout.message,)
             raise brief(timeout) from None
         except httpx2.HTTPError as error:
-            message = _(
-                "The connection to {host} failed: {words}\n"
-                "Check that the server is running, and check OPENAI_BASE_URL, your network and any proxy."
-            ).format(host=self.provider.host, words=clip(self._hide_key(str(error) or type(error).__name__), 200))
-            raise brief(openai.APIConnectionError(message=message, request=request)) from None
-
-
-class _Clock:
-    """A socket's timeout never fires on a server that sends blank lines while it stalls. This does."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self.restart()
-
-    def restart(self) -> None:
-        self._deadline = time.monotonic() + self.seconds
-
-    def read(self, response: httpx2.Response) -> Iterator[bytes]:
-        size = 0
-        try:
-            for data in response.iter_bytes():
-                size += len(data)
-                if size > MAX_REPLY_BYTES:
-                    raise httpx2.ReadError(_("the reply is over 20 MB"))
-                if time.monotonic() > self._deadline:
-                    raise httpx2.ReadTimeout("")
-                yield data
+            words = clip(self._hide_key(str(error) or type(error).__name__, in_error=True), 200)
+            failure = Failure("connection", words=words, code=type(error).__name__)
+            raise brief(openai.APIConnectionError(message=self._message(failure), request=request)) from None
+        except KeyboardInterrupt:
+            raise stopped(self._name) from None
         finally:
-            response.close()
+            call.close()
+            line.clear()
+
+
+def _is_progress(chunk: Json) -> bool:
+    """Whether a chunk adds to the reply. One that only keeps the connection alive does not hold the timeout off."""
+    deltas = [as_dict(as_dict(choice).get("delta")) for choice in as_list(chunk.get("choices"))]
+    written = [value for delta in deltas for name, value in delta.items() if name != "role"]
+    return any([*written, chunk.get("delta"), chunk.get("item")])
