@@ -1,9 +1,13 @@
+import os
+
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from tests.wire import KEY
 from toolcall_lab import connect
 from toolcall_lab.errors import SettingsError
-from toolcall_lab.settings import load_settings
+from toolcall_lab.settings import load_settings, provider_changed
 from toolcall_lab.settings.course import shipped_course
 
 CLEAN = f"""# 我的设置
@@ -38,6 +42,7 @@ def load(course, content):
         CLEAN.replace(KEY, f"“{KEY}”"),
         CLEAN.replace(KEY, f'"Bearer {KEY} "  # mine'),
         CLEAN.replace(KEY, KEY + "\u200b"),
+        CLEAN + "OPENAI_API_KEY2=abc\nOPENAI_MODEL_2='open quote",
         'OTHER_PROGRAM="open quote\nTOOLCALL_MODE=replay\n' + CLEAN,
     ],
     ids=lambda _: "",
@@ -78,10 +83,100 @@ def test_a_setting_that_cannot_work_is_named_and_the_key_is_not(course, old, new
     assert KEY not in str(raised.value)
 
 
-def test_env_txt_is_pointed_out(course):
-    (course / ".env.txt").write_text("TOOLCALL_MODE=live")
-    with pytest.raises(SettingsError, match=r"\.env\.txt"):
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(min_codepoint=0x3400, max_codepoint=0x323AF, categories=["Lo"]), min_size=1, max_size=8))
+@example("龘靐")
+def test_valid_utf8_is_read_as_utf8_however_rare_its_characters(course, name):
+    assert load(course, CLEAN.replace("小明", name)).provider.extra_body == {"user": name}
+
+
+@pytest.mark.parametrize("line", ["OPENAI_API_KEY2=abc", 'OPENAI_API_KEY="open', "TOOLCALL_TIMEOUT 5", "TOOLCALL_X=1"])
+def test_a_slip_in_a_line_that_replay_does_not_need_does_not_stop_it(course, line):
+    assert load(course, f"TOOLCALL_MODE=replay\n{line}").mode == "replay"
+
+
+@pytest.mark.parametrize("host", ["localhost:11434", "127.0.0.1:8080", "[::1]:1234"])
+def test_a_server_on_this_computer_needs_no_key(course, host):
+    assert load(course, CLEAN.replace("llm.example", host).replace(KEY, "")).provider.key == ""
+
+
+@pytest.mark.parametrize(
+    "key", [KEY, "gsk_Ab1", "Qm7" * 11, "0f" * 16 + ".Zx9Zx9Zx9", "01234567-89ab-cdef-0123-456789abcdef"]
+)
+def test_a_key_in_place_of_the_model_is_never_shown(course, capsys, key):
+    swapped = CLEAN.replace(KEY, "gpt-5.5").replace("m-1", key)
+    (course / ".env").write_text(swapped, encoding="utf-8")
+    with pytest.raises(SettingsError, match="OPENAI_MODEL holds what looks like a key") as raised:
+        connect()
+    assert key not in str(raised.value) + capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["Skywork-R1", "hf.co/a/b:Q4_K_M", "ft:gpt-4o:me::9aBc", "ep-20260101123456-abcde", f"/hub/{'ab1' * 13}/m.gguf"],
+)
+def test_a_models_name_is_not_taken_for_a_key(course, model):
+    assert load(course, CLEAN.replace("m-1", model)).provider.model == model
+
+
+@pytest.mark.parametrize(
+    "name", [".env.txt", "env", "-Copy1.env.example", ".env - 副本.example", ".env.example", "notebooks/.env"]
+)
+@pytest.mark.parametrize("env", [None, "TOOLCALL_MODE=replay"])
+def test_settings_in_the_wrong_file_are_pointed_out(course, monkeypatch, name, env):
+    (course / "notebooks/further").mkdir(parents=True)
+    monkeypatch.chdir(course / "notebooks/further")
+    (course / name).write_text(CLEAN, encoding="utf-8")
+    if env:
+        (course / ".env").write_text(env)
+    with pytest.raises(SettingsError) as raised:
         load_settings()
+    assert str(raised.value) == f"{course / name} is not read. Move its settings into {course / '.env'}."
+
+
+def test_env_outside_any_course_is_pointed_out(course):
+    (course / ".env.example").unlink()
+    with pytest.raises(SettingsError, match="no course folder"):
+        load(course, CLEAN)
+
+
+def notes():
+    told = []
+    load_settings(told.append)
+    return "\n".join(told)
+
+
+def test_a_file_put_aside_stops_nothing_and_is_named_only_while_it_could_be_meant(course):
+    (course / ".env.bak").write_text(CLEAN.replace("m-1", "m-2"), encoding="utf-8")
+    assert ".env.bak is not read" in notes()
+    load(course, CLEAN)
+    assert not notes()
+    os.utime(course / ".env", (0, 0))
+    assert ".env.bak is not read" in notes()
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        (CLEAN + "TOOLCALL_MODE=replay", "line 2: TOOLCALL_MODE is set again on line 7"),
+        (CLEAN + "https_proxy=http://proxy.example", "line 7: HTTPS_PROXY is not read from .env. Set it in the"),
+        (CLEAN + "TOOLCALL_LANGUAGE=zh", "line 7: TOOLCALL_LANGUAGE is not read from .env. Set it in the"),
+        ("TOOLCALL_MODE=replay\nTOOLCALL_MOD=live", "Did you mean TOOLCALL_MODE"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_connect_names_a_line_that_has_no_effect(course, capsys, content, told):
+    load(course, content)
+    connect()
+    assert told in capsys.readouterr().out
+
+
+def test_a_provider_knows_when_it_is_out_of_date(course):
+    provider = load(course, CLEAN).provider
+    assert not provider_changed(provider)
+    for changed in (CLEAN.replace(KEY, "sk-new"), CLEAN.replace("live", "replay"), CLEAN.replace(KEY, "")):
+        (course / ".env").write_text(changed, encoding="utf-8")
+        assert provider_changed(provider)
 
 
 def test_a_copy_of_the_example_replays(course):

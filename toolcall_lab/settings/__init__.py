@@ -3,15 +3,17 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import httpx2
 
 from toolcall_lab.errors import SettingsError
 from toolcall_lab.language import _
 from toolcall_lab.settings.course import course_folder
+from toolcall_lab.settings.env_file import Line, read_env_file
 from toolcall_lab.settings.network import is_loopback
+from toolcall_lab.settings.unused import point_out_files, point_out_lines
 from toolcall_lab.wire import Json, parse
 
 PROVIDER_NAMES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
@@ -19,7 +21,9 @@ OPTION_NAMES = ("TOOLCALL_MODE", "TOOLCALL_WEATHER", "TOOLCALL_EXTRA_BODY", "TOO
 DEFAULT_TIMEOUT = 120.0
 IN_BROWSER = sys.platform == "emscripten"
 
-_MISNAMED_FILES = (".env.txt", "env", "env.txt")
+# A provider's prefix; or else a UUID, or a longer run of letters and digits than a model's name has.
+_KEY_PREFIX = re.compile(r"(Bearer\s|sk[-_]|gsk_|hf_|xai-|nvapi-|pplx-|AIza|eyJ)")
+_RANDOM_RUN = re.compile(r"[0-9A-Za-z]{24}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _PLACEHOLDER = re.compile(r"^(sk-)?(your[-_ ]|x{3,}$)|^<.*>$|\.\.\.|…|(?-i://RESOURCE\.)", re.IGNORECASE)
 
 
@@ -47,9 +51,9 @@ _connected: Settings | None = None
 
 
 def adopt_settings() -> Settings:
-    """Read the settings afresh, and make them the ones that the weather follows too."""
+    """Read the settings afresh, say which have no effect, and make them the ones that the weather follows too."""
     global _connected
-    _connected = load_settings()
+    _connected = load_settings(tell=print)
     return _connected
 
 
@@ -57,52 +61,59 @@ def uses_sample_weather() -> bool:
     return (_connected or load_settings()).sample_weather
 
 
-def load_settings() -> Settings:
+def provider_changed(provider: Provider) -> bool:
+    """Whether connect() would now give something other than this provider."""
+    try:
+        return load_settings().provider != provider
+    except SettingsError:
+        return True
+
+
+def load_settings(tell: Callable[[str], None] = lambda _note: None) -> Settings:
     # Decided before .env is opened, so that tests can rely on it whatever the file holds.
-    if _clean(os.environ.get("TOOLCALL_MODE", "")).lower() == "replay":
+    if _validating_a_notebook() or _clean(os.environ.get("TOOLCALL_MODE", "")).lower() == "replay":
         return Settings()
-    in_file = _read_file(course_folder())
-    options = {name: _clean(os.environ.get(name) or in_file.get(name, [""])[-1]) for name in OPTION_NAMES}
-    mode = _choice("TOOLCALL_MODE", options, ("replay", "live", "record"))
+    folder = course_folder()
+    lines = read_env_file(folder / ".env") if folder and (folder / ".env").is_file() else []
+    point_out_files(folder, lines, tell)
+    mode = _choice("TOOLCALL_MODE", lines, ("replay", "live", "record"))
+    point_out_lines(lines, PROVIDER_NAMES, OPTION_NAMES, mode, tell)
     if mode == "replay":
         return Settings()
     if IN_BROWSER:
         raise SettingsError(
             _("In the browser, the course only replays. Set TOOLCALL_MODE=replay, or install it to go live.")
         )
-    weather = _choice("TOOLCALL_WEATHER", options, ("open-meteo", "sample"))
-    return Settings(mode, _provider(in_file, options), mode == "record" or weather == "sample")
+    weather = _choice("TOOLCALL_WEATHER", lines, ("open-meteo", "sample"))
+    return Settings(mode, _provider(lines), mode == "record" or weather == "sample")
 
 
-def _read_file(folder: Path | None) -> dict[str, list[str]]:
-    if folder is None:
-        return {}
-    if (folder / ".env").is_file():
-        from toolcall_lab.settings.env_file import read_env_file  # slow to import, and most learners have no .env
+def _validating_a_notebook() -> bool:
+    """A kernel inherits the name of the test that started it, so this holds wherever pytest --nbval is run."""
+    return re.search(r"\.ipynb::|::Cell \d", os.environ.get("PYTEST_CURRENT_TEST", "")) is not None
 
-        return read_env_file(folder / ".env", PROVIDER_NAMES + OPTION_NAMES)
-    for name in _MISNAMED_FILES:
-        if (folder / name).is_file():
-            raise SettingsError(_("Found {name} but no .env. Rename it to exactly .env.").format(name=name))
-    return {}
+
+def _option(name: str, lines: list[Line]) -> str:
+    return _clean(os.environ.get(name) or next((line.value for line in reversed(lines) if line.name == name), ""))
 
 
 def _clean(value: str) -> str:
     return value.strip().strip("\"'“”‘’").strip()
 
 
-def _choice(name: str, options: dict[str, str], allowed: tuple[str, ...]) -> str:
-    value = options[name].lower() or allowed[0]
+def _choice(name: str, lines: list[Line], allowed: tuple[str, ...]) -> str:
+    value = _option(name, lines).lower() or allowed[0]
     if value not in allowed:
         raise SettingsError(_("{name} must be one of: {allowed}.").format(name=name, allowed=", ".join(allowed)))
     return value
 
 
-def _provider(in_file: dict[str, list[str]], options: dict[str, str]) -> Provider:
+def _provider(lines: list[Line]) -> Provider:
     """URL, key and model all come from one place, so that a key never goes to another provider."""
-    from_file = any(name in in_file for name in PROVIDER_NAMES)
+    from_file = any(line.name in PROVIDER_NAMES for line in lines)
     url, key, model = (
-        _one_value(name, in_file.get(name, []) if from_file else [os.environ.get(name, "")]) for name in PROVIDER_NAMES
+        _one_value(name, [line.value for line in lines if line.name == name] if from_file else [os.getenv(name, "")])
+        for name in PROVIDER_NAMES
     )
     if not url:
         raise _missing("OPENAI_BASE_URL", from_file)
@@ -111,10 +122,16 @@ def _provider(in_file: dict[str, list[str]], options: dict[str, str]) -> Provide
         raise _missing("OPENAI_MODEL", from_file)
     if not key and not is_loopback(base_url.host):
         raise _missing("OPENAI_API_KEY", from_file)
-    extra_body, timeout = _extra_body(options["TOOLCALL_EXTRA_BODY"]), _timeout(options["TOOLCALL_TIMEOUT"])
     if len(key) >= 16 and key in model + url:
         raise SettingsError(_("The key is also in OPENAI_MODEL or OPENAI_BASE_URL. Take it out of there."))
-    return Provider(base_url, _key(key), model, extra_body, timeout)
+    if _KEY_PREFIX.match(model) or (_has_key_shape(model) and not _has_key_shape(key)):
+        raise SettingsError(_("OPENAI_MODEL holds what looks like a key. The key belongs in OPENAI_API_KEY."))
+    extra_body = _extra_body(_option("TOOLCALL_EXTRA_BODY", lines))
+    return Provider(base_url, _key(key), model, extra_body, _timeout(_option("TOOLCALL_TIMEOUT", lines)))
+
+
+def _has_key_shape(text: str) -> bool:
+    return bool(_KEY_PREFIX.match(text) or (re.fullmatch(r"(?!sha256)[\w.=-]+", text) and _RANDOM_RUN.search(text)))
 
 
 def _one_value(name: str, given: list[str]) -> str:
@@ -135,7 +152,7 @@ def _missing(name: str, from_file: bool) -> SettingsError:
     if from_file:
         message = _("{name} is missing from .env. URL, key and model are read together: set all three there.")
     else:
-        message = _("{name} is not set. Copy .env.example to .env and fill in one provider's three lines.")
+        message = _("{name} is not set. Fill in one provider's three lines in .env, which toolcall-lab start makes.")
     return SettingsError(message.format(name=name))
 
 
