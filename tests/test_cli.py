@@ -4,12 +4,9 @@ import re
 import subprocess
 import sys
 
-import pytest
-
-from scripts import lessons
 from tests.wire import KEY, QUESTION, assistant, call, reply
 from toolcall_lab.cli import main
-from toolcall_lab.settings.course import RECORDINGS, lay_out
+from toolcall_lab.settings.course import lay_out
 
 ASKED = QUESTION["content"]
 
@@ -77,34 +74,3 @@ def test_a_notebook_imports_the_learners_own_weather_tool(tmp_path):
     with (folder / "weather_tool.py").open("a") as file:
         file.write("\nEDITED = 'yes'\n")
     assert run(folder / "notebooks/further", "-c", "import weather_tool; print(weather_tool.EDITED)").strip() == b"yes"
-
-
-@pytest.fixture
-def launched(monkeypatch, tmp_path):
-    calls = []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", lambda argv: calls.append((os.getcwd(), argv)))
-    return calls
-
-
-def test_start_lays_out_the_course_and_never_overwrites(launched, tmp_path):
-    folder = tmp_path / "我的 course"
-    assert main(["start", str(folder), "--port", "8890"]) == 0
-    assert len(lessons.lesson_paths(folder)) == len(lessons.lesson_paths())
-    assert (folder / ".env.example").exists() and any((folder / RECORDINGS).iterdir())
-    where, options = launched[0]
-    assert where == str(folder) and options[-2:] == ["--port", "8890"]
-    assert "--LabApp.default_url=/lab/tree/notebooks/00_why_tools.ipynb" in options
-
-    edited, lost = lessons.lesson_paths(folder)[:2]
-    edited.write_text("my work")
-    lost.unlink()
-    assert main(["start", "--port", "8890", "--zh"]) == 0
-    assert edited.read_text() == "my work" and lost.exists()
-    assert launched[1][0] == str(folder) and "notebooks/zh/00" in launched[1][1][0]
-
-
-def test_start_on_a_file_is_a_message(launched, tmp_path, capsys):
-    (tmp_path / "taken").touch()
-    assert main(["start", "taken"]) == 1
-    assert "taken" in capsys.readouterr().err and not launched

@@ -35,7 +35,7 @@ def _run(arguments: list[str]) -> None:
         usage="toolcall-lab start [FOLDER] [--zh] [JupyterLab options]",
         help="lay out the course and open it in JupyterLab",
         allow_abbrev=False,
-        description=f"FOLDER is the course that you are in, or else ./{DEFAULT_FOLDER}. No file is overwritten.",
+        description=f"FOLDER is the course that you are in, or else ./{DEFAULT_FOLDER}. Your edits are never touched.",
     )
     starting.add_argument("--zh", action="store_true", help="open the Chinese edition")
     asking = commands.add_parser("ask", help="do both rounds in the terminal")
@@ -44,9 +44,7 @@ def _run(arguments: list[str]) -> None:
 
     if arguments[:1] == ["start"]:
         options, rest = parser.parse_known_args(arguments)
-        # Only a leading word is the folder: in "--port 8890", 8890 is JupyterLab's.
-        folder = rest.pop(0) if rest and not rest[0].startswith("-") else None
-        start(folder, options.zh or language() == "zh", rest)
+        start(rest, options.zh or language() == "zh")
     else:
         options = parser.parse_args(arguments)
         ask(" ".join(options.question).strip(), not options.no_tools)
