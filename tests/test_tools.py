@@ -26,6 +26,8 @@ def test_a_call_goes_to_the_wire_and_back():
     [
         ("split", "{}", "no tool called split. The tools are: share"),
         ("share", '{"total', "not one JSON object"),
+        ("share", None, "not one JSON object"),
+        ("share", "", "not one JSON object"),
         ("share", "[9]", "not one JSON object"),
         ("share", "{}", "total: Field required"),
         ("share", '{"total": 9, "tip": 1}', "tip: Extra inputs"),
@@ -37,3 +39,11 @@ def test_what_goes_wrong_is_the_result(name, arguments, words):
     result = json.loads(run_call(call("a", arguments, name), [TOOL])["content"])
     assert words in result["error"]
     assert result.get("arguments", arguments) == arguments
+
+
+def test_a_result_that_json_cannot_hold_is_a_failure_of_the_tool():
+    def seats():
+        return {("row", 1): "free"}
+
+    message = run_call(call("a", "{}", "seats"), [Tool.from_function(seats)])
+    assert json.loads(message["content"])["error"].startswith("seats failed with TypeError")

@@ -64,23 +64,25 @@ class ToolCall:
 
 def run_call(call: Any, tools: Iterable[Tool]) -> Json:
     """The tool message for one call off the wire. Whatever goes wrong becomes the result, for the model to read."""
-    return {"role": "tool", "tool_call_id": as_dict(call)["id"], "content": dump(_result(call, tools))}
+    return {"role": "tool", "tool_call_id": as_dict(call)["id"], "content": _result(call, tools)}
 
 
-def _result(call: Any, tools: Iterable[Tool]) -> Any:
+def _result(call: Any, tools: Iterable[Tool]) -> str:
     by_name = {tool.name: tool for tool in tools}
-    name, raw = function_of(call).get("name"), function_of(call).get("arguments")
+    name, raw = str(function_of(call).get("name")), function_of(call).get("arguments")
     if name not in by_name:
-        return {"error": f"There is no tool called {name}. The tools are: {', '.join(by_name)}."}
+        return dump({"error": f"There is no tool called {name}. The tools are: {', '.join(by_name)}."})
     tool = by_name[name]
     try:
-        arguments = tool.parameters.model_validate(ToolCall.from_wire(call).arguments, extra="forbid")
-    except pydantic.ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        return {"error": f"The arguments do not fit the schema. {faults}", "arguments": raw}
-    except (ValueError, RecursionError):
-        return {"error": "The arguments are not one JSON object.", "arguments": raw}
+        given = ToolCall.from_wire(call).arguments
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return dump({"error": "The arguments are not one JSON object.", "arguments": raw})
     try:
-        return tool.execute(**dict(arguments))
-    except Exception as error:
-        return {"error": f"{name} failed with {type(error).__name__}: {error}"}
+        try:
+            arguments = tool.parameters.model_validate(given, extra="forbid")
+        except pydantic.ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            return dump({"error": f"The arguments do not fit the schema. {faults}", "arguments": raw})
+        return dump(tool.execute(**dict(arguments)))
+    except Exception as error:  # from the tool's own validators, its function, or a result that JSON cannot hold
+        return dump({"error": f"{name} failed with {type(error).__name__}: {error}"})
