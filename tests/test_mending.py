@@ -6,8 +6,10 @@ import re
 import pytest
 
 from scripts import lessons
-from tests.wire import assistant, call, reply
+from tests.wire import QUESTION, assistant, call, reply, result
 from toolcall_lab import connect
+from toolcall_lab.replies.mending import is_call_as_text, mend_reply
+from weather_tool import TOOLS
 
 LESSON = lessons.code_cells(lessons.read(lessons.ROOT / "notebooks/07_the_whole_exchange.ipynb"))[1].source
 GOOD = '{"location": "Shenzhen"}'
@@ -58,6 +60,7 @@ def test_missing_and_repeated_ids_are_made_up(exchange):
     [
         ("", "tool_calls", {}),
         ("", "length", {"unparsed_arguments": ""}),
+        ("", "content_filter", {"unparsed_arguments": ""}),
         ('{"location": "Shen', "length", {"unparsed_arguments": '{"location": "Shen'}),
         (GOOD + GOOD, "tool_calls", {"unparsed_arguments": GOOD + GOOD}),
         ('["Shenzhen"]', "tool_calls", {"unparsed_arguments": '["Shenzhen"]'}),
@@ -103,7 +106,44 @@ def test_a_reply_without_a_call_ends_the_exchange(exchange, first, note, answer)
     assert note in printed[0] and printed[1:] == [answer]
 
 
-@pytest.mark.parametrize(("second", "note"), [(assistant(call("call_b")), "another tool"), (assistant(), "no answer")])
-def test_round_two_without_an_answer_says_so(exchange, second, note):
-    _, printed = exchange(reply(assistant(call())), reply(second))
-    assert note in printed[0] and "None" not in printed
+def test_an_empty_round_two_is_remarked_on(exchange):
+    _, printed = exchange(reply(assistant(call())), reply(assistant()))
+    assert "no answer and no call" in printed[0] and "None" not in printed
+
+
+AS_TEXT = f'{{"name": "get_current_weather", "arguments": {GOOD}}}'
+
+
+@pytest.mark.parametrize("second", [assistant(call("call_b")), assistant(content=f"It is 28°C. I sent:\n{AS_TEXT}")])
+def test_another_call_or_an_answer_that_quotes_its_call_is_no_fault(second, capsys):
+    mend_reply(reply(second), {"messages": [QUESTION, assistant(call()), result()], "tools": TOOLS})
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("after_results", [False, True])
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [
+        (AS_TEXT, True),
+        (AS_TEXT[:-8], True),
+        (f"```json\n[{AS_TEXT}, {AS_TEXT}]\n```", True),
+        (f'{{"type": "function", "function": {AS_TEXT}}}', True),
+        (f'{{"parameters": {GOOD}, "name": "get_current_weather"}}', True),
+        ('[get_current_weather(location="Paris (France)")]', True),
+        ('`get_current_weather("Paris")`', True),
+        (f"One moment. <tool_call>{AS_TEXT}</tool_call>", True),
+        ('"get_current_weather" returned {"temperature_c": 28}', False),
+        (f'I called "get_current_weather" with {GOOD}. It is 28°C.', False),
+        (f"I sent {AS_TEXT}, and it is 28°C.", False),
+        (f'我调用了 {AS_TEXT}，得到 {{"temperature_c": 28}}', False),
+        ('{"tool": "get_current_weather", "temperature_c": 28}', False),
+        ('get_current_weather("Shenzhen") says that it is 28°C (sunny)', False),
+        ("A model writes its call between `<tool_call>` tags.", False),
+    ],
+)
+def test_a_call_as_text_is_told_from_an_answer_that_mentions_one(text, is_call, after_results):
+    assert is_call_as_text(text, TOOLS, after_results) is is_call
+
+
+def test_words_may_lead_up_to_a_call_as_text():
+    assert is_call_as_text(f"Let me check.\n```json\n{AS_TEXT}\n```", TOOLS)

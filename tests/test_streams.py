@@ -3,10 +3,10 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openai.types.chat import ChatCompletionChunk, ChatCompletionMessage
+from openai.types.chat import ChatCompletion, ChatCompletionChunk, ChatCompletionMessage
 
-from tests.wire import call, chunk
-from toolcall_lab import assemble
+from tests.wire import QUESTION, call, chunk, event, reply
+from toolcall_lab import assemble, connect
 from toolcall_lab.errors import CourseError
 
 A, B, NAME = '{"location": "Paris"}', '{"location": "Tokyo"}', "get_current_weather"
@@ -93,6 +93,81 @@ def test_a_call_that_was_cut_off_cannot_be_run(capsys):
     (made,) = assembled(piece(A[:9], NAME, index=0, id="a"), chunk("length"))["tool_calls"]
     assert json.loads(made["function"]["arguments"]) == {"unparsed_arguments": A[:9]}
     assert "not one JSON object" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        [piece("", "delete_notes", index=0, id="a")],
+        [piece(None, "delete_", index=0, id="a"), {"choices": []}],
+        [piece(A[:-1], NAME, index=0, id="a")],
+        [piece(A, NAME, index=0, id="a"), piece("", "delete_notes", index=1, id="b")],
+        [piece(A, NAME, index=0, id="a"), chunk("stop"), piece("", "delete_notes", index=1, id="b")],
+    ],
+)
+def test_a_stream_that_stops_inside_a_call_raises(chunks):
+    with pytest.raises(CourseError, match="before the call .* was finished"):
+        assembled(*chunks)
+
+
+@pytest.mark.parametrize(("reason", "arguments"), [("tool_calls", {}), ("STOP", {}), ("length", None), ("error", None)])
+def test_no_arguments_mean_none_only_if_the_model_stopped_by_itself(reason, arguments):
+    (made,) = assembled(piece("", "delete_notes", index=0, id="a"), chunk(reason), chunk("stop"))["tool_calls"]
+    assert json.loads(made["function"]["arguments"]) == ({"unparsed_arguments": ""} if arguments is None else {})
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        [piece("", "get_", index=0, id="a"), piece("", "current_weather", index=0), piece(A, index=0)],
+        [piece(None, "get_", id="a"), piece(A, "current_weather", id="a")],
+        [piece("", "get_", index=0, id="a"), piece(A, NAME, index=0)],
+        [piece(A, NAME, index=0, id="a"), piece(A, NAME, index=0, id="a")],
+        [piece(A.replace(" ", ""), NAME, index=0, id="a"), piece(A, NAME, index=1, id="a")],
+        [piece(A[:5], NAME, index=0, id="a"), piece(A[5:], index=0), piece(A, NAME, index=0, id="a")],
+        [piece("{}", NAME, index=0, id="a"), piece(A, NAME, index=0, id="a")],
+        [piece(A, NAME, index=0, id="a"), piece("", NAME, index=1, id="a")],
+        [piece(A, NAME, index=0, id="a"), piece("", "", index=1, id="b")],
+    ],
+    ids=["name in two", "no index", "name grows", "twice", "new index", "then whole", "placeholder", "echo", "blank"],
+)
+def test_one_call_never_becomes_two(chunks):
+    assert assembled(*chunks, chunk("tool_calls"))["tool_calls"] == [call("a", A)]
+
+
+@pytest.mark.parametrize("ids", [("a", "b"), (None, None)])
+def test_the_same_call_made_twice_stays_two(ids):
+    chunks = [piece("{}", "roll_die", index=index, id=call_id) for index, call_id in enumerate(ids)]
+    assert len(assembled(*chunks, chunk("tool_calls"))["tool_calls"]) == 2
+
+
+def test_a_stream_with_no_finish_reason_says_so(capsys):
+    assert assembled(chunk(content="It is"))["content"] == "It is"
+    assert "no finish_reason" in capsys.readouterr().out
+
+
+def test_the_events_of_the_sdks_stream_helper(live):
+    first = chunk(role="assistant", content="Hm.", tool_calls=[call("a", A[:5], index=0)])
+    chunks = [
+        {**each, "object": "chat.completion.chunk"} for each in (first, piece(A[5:], index=0), chunk("tool_calls"))
+    ]
+    live.send(map(event, chunks), kind="text/event-stream")
+    client, model = connect()
+    with client.chat.completions.stream(model=model, messages=[QUESTION]) as events:
+        assert assemble(events).to_dict() == {"role": "assistant", "content": "Hm.", "tool_calls": [call("a", A)]}
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ([{"type": "response.created"}], "Responses"),
+        (ChatCompletion.construct(**reply()), "not a stream"),
+        (None, "not a"),
+    ],
+)
+def test_what_cannot_be_assembled_is_named(given, words):
+    with pytest.raises(CourseError, match=words):
+        assemble(given)
 
 
 def test_an_error_or_a_used_up_stream_raises():

@@ -23,6 +23,13 @@ UNPARSED = "unparsed_arguments"
 _CALL_MARKUP = re.compile(
     r"<[\w:]{0,20}tool_call|\[TOOL_(CALLS|REQUEST)\]|<function[= ]|<invoke |tool[▁_]calls?[▁_]begin|DSML"
 )
+_FENCE = re.compile(r"```\w*")
+_INLINE_CODE = re.compile(r"`[^`\n]*`")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"?')
+_ARGUMENTS_KEY = re.compile(r'"(?:arguments|parameters|args|\w{0,7}input)"\s*:')
+
+# Any other finish_reason, such as length or content_filter, means that the model was stopped.
+_OWN_ENDINGS = ("stop", "tool_calls", "tool_call", "tool_use", "function_call", "end_turn", "eos", "eos_token")
 
 
 def mend_reply(reply: Json, request: Json) -> Json:
@@ -59,8 +66,9 @@ def mend_message(original: Json, finish_reason: Any, notes: list[str], seed: str
     calls = message.get("tool_calls")
     if calls:
         ids: set[str] = set()
+        cut_off = bool(finish_reason) and str(finish_reason).lower() not in _OWN_ENDINGS
         message["tool_calls"] = [
-            _mend_call(as_dict(call), finish_reason == "length", ids, notes, seed)
+            _mend_call(as_dict(call), cut_off, ids, notes, seed)
             for call in (calls if isinstance(calls, list) else [calls])
         ]
         return message
@@ -115,17 +123,31 @@ def _remarks(message: Json, request: Json) -> list[str]:
     """What cannot be mended, but would puzzle a learner who was not told."""
     answer = split_thinking(text_of(message.get("content")))[1]
     if calls_of(message):
-        after_results = any(last.get("role") == "tool" for last in messages_of(request)[-1:])
-        return [_("the model asks for another tool call instead of answering")] if after_results else []
+        return []
     if not answer.strip():
         return [] if message.get("refusal") else [_("the model sent no answer and no call")]
-    if is_call_as_text(answer, as_list(request.get("tools"))):
+    after_results = any(last.get("role") == "tool" for last in messages_of(request)[-1:])
+    if is_call_as_text(answer, as_list(request.get("tools")), after_results):
         return [_("the model wrote a call into content as text, which is not a call and must not be run")]
     return []
 
 
-def is_call_as_text(answer: str, tools: list[Any]) -> bool:
-    names = [str(function_of(tool).get("name")) for tool in tools]
-    as_json = "{" in answer and any(f'"{name}"' in answer for name in names)
-    as_python = answer.lstrip("[`\n ").startswith(tuple(f"{name}(" for name in names))
-    return bool(names) and (as_json or as_python or _CALL_MARKUP.search(answer) is not None)
+def is_call_as_text(answer: str, tools: list[Any], after_results: bool = False) -> bool:
+    """Whether the text is an attempt at a call, and not an answer that mentions one.
+
+    A model that means to call stops there. Words may lead up to the call, but after results those are its answer.
+    """
+    names = "|".join(re.escape(str(function_of(tool).get("name"))) for tool in tools)
+    if not names:
+        return False
+    text = _FENCE.sub("", answer).strip()
+    if _CALL_MARKUP.search(_INLINE_CODE.sub("", text) or text):
+        return True
+    text = text.strip("`")
+    if re.fullmatch(rf"\[?(?:(?:{names})\([^()]*\)[\s,;]*)+\]?", _STRING.sub("", text)):
+        return True
+    words, _brace, rest = text.partition("{")
+    names_a_tool = rf'"(?:name|tool|tool_name|function|action)"\s*:\s*"(?:{names})"'
+    is_call = re.search(names_a_tool, rest) and (_ARGUMENTS_KEY.search(rest) or "," not in rest)
+    only_json = not re.search(r"[^\W\d]", re.sub("true|false|null", "", _STRING.sub("", rest)))
+    return bool(is_call and only_json and not (after_results and words.strip("[ \n")))
