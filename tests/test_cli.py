@@ -56,6 +56,14 @@ def test_a_failure_is_a_message_and_an_exit_code(live, capsys):
     assert "Bad key [key hidden]" in capsys.readouterr().err
 
 
+def test_diagnose_ends_with_the_code_of_what_it_found(tmp_path):
+    file = tmp_path / "request.json"
+    assert main(["diagnose", str(file)]) == 2
+    for messages, code in (([QUESTION], 0), ([QUESTION, assistant(call())], 1)):
+        file.write_text(json.dumps({"model": "m", "messages": messages}))
+        assert main(["diagnose", str(file)]) == code
+
+
 def run(folder, *arguments, **environment):
     done = subprocess.run([sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True)
     assert done.returncode == 0, done.stderr
