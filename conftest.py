@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -14,11 +13,6 @@ os.environ["TOOLCALL_MODE"] = "replay"
 # Keeps the user's own start-up files and history out of the kernels.
 _ipython_folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 os.environ["IPYTHONDIR"] = _ipython_folder.name
-
-# A kernel here lives for a second, a fifth of which would go on collecting garbage during imports and on history.
-_profile = Path(_ipython_folder.name, "profile_default")
-_profile.mkdir()
-(_profile / "ipython_config.py").write_text("import gc; gc.set_threshold(200_000); c.HistoryManager.enabled = False")
 
 
 def pytest_unconfigure():
