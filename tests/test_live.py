@@ -7,7 +7,7 @@ import pytest
 
 from tests.wire import KEY, QUESTION, assistant, call, chunk, event, reply, result
 from toolcall_lab import connect
-from toolcall_lab.errors import CourseError
+from toolcall_lab.errors import CourseError, SettingsError
 
 
 def create(messages=(QUESTION,), **options):
@@ -78,6 +78,24 @@ def test_an_error_hides_even_a_key_that_is_a_word(live, course):
     with pytest.raises(openai.AuthenticationError, match=r"Wrong key: \[key hidden\]") as raised:
         create()
     assert "swordfish" not in everything_shown(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(KEY, "sk-corrected-0123"), ("=live", "=replay"), ("mock-model", "other"), ("http:", "htp:")]
+)
+def test_a_client_sends_nothing_once_env_has_changed(live, course, old, new):
+    client, model = connect()
+    edit_env(course, old, new)
+    with pytest.raises(SettingsError, match=r"connect\(\) again"):
+        client.chat.completions.create(model=model, messages=[QUESTION])
+    assert not live.requests
+
+
+def test_a_comment_in_env_is_no_change(live, course):
+    client, model = connect()
+    edit_env(course, "TOOLCALL_MODE", "# mine\nTOOLCALL_MODE")
+    live.send(reply())
+    assert client.chat.completions.create(model=model, messages=[QUESTION]).id == "chatcmpl-1"
 
 
 def test_the_client_neither_shows_its_key_nor_takes_it_elsewhere(live):

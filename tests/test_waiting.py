@@ -172,8 +172,9 @@ def test_closing_a_stream_that_was_never_read_hangs_up(hanging):
     assert hung_up.wait(10)
 
 
-def test_a_server_of_the_courses_own_has_its_own_name_and_advice(live):
+def test_a_server_of_the_courses_own_has_its_own_name_and_advice_and_ignores_env(live, course):
     server = Live(load_settings().provider, OwnServer("the local model", lambda failure: f"Mind {failure.status}."))
+    (course / ".env").unlink()
     live.send({"error": "Loading model"}, 503)
     with pytest.raises(openai.InternalServerError) as raised:
         server.ask(httpx2.Request("POST", live.url, extensions={"timeout": {"read": 9}}), CHAT, {})

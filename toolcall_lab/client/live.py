@@ -15,7 +15,7 @@ from toolcall_lab.errors import SettingsError, brief, status_error, stopped
 from toolcall_lab.language import _
 from toolcall_lab.replies import failures
 from toolcall_lab.replies.failures import Failure
-from toolcall_lab.settings import Provider
+from toolcall_lab.settings import Provider, provider_changed
 from toolcall_lab.settings.network import Call, http_client
 from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, as_list, clip, dump, is_reply, parse
 
@@ -60,6 +60,10 @@ class Live:
 
     def ask(self, request: httpx2.Request, endpoint: str, body: Json | None) -> Json | Iterator[Json]:
         """The server's reply, or its chunks as they arrive. Dropping the chunks hangs up."""
+        if not self._own and provider_changed(self.provider):
+            raise SettingsError(
+                _("The settings have changed since connect(), so nothing was sent. Run the cell with connect() again.")
+            )
         replies = self._replies(request, endpoint, body)
         first = next(replies)
         if body and body.get("stream"):
