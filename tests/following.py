@@ -76,6 +76,7 @@ _ACTIONS = [
         "Give PLACE this shape.*?: (.*)",
         lambda r, at, shape: r.put(at, r.fill(ast.literal_eval(shape), at.split(".")[-1])),
     ),
+    ("Make PLACE a string.", lambda r, at: r.put(at, "words")),
     ("Make PLACE a list .*?: (.*)[.]", lambda r, at, names: r.put(at, _ids(names)[:1])),
     ("Remove (.*)[.]", _Reader.take),
     (r"Keep at most (\d+) items in PLACE[.]", lambda r, most, at: r.put(at, r.get(at)[: int(most)])),

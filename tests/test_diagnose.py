@@ -1,6 +1,8 @@
 import copy
 import json
+import re
 from collections import deque
+from pathlib import Path
 
 import openai
 import pydantic
@@ -26,6 +28,7 @@ CALL_B = CALL | {"id": "fc_2", "call_id": "call_b"}
 OUTPUT = {"type": "function_call_output", "call_id": "call_a", "output": "28"}
 OUTPUT_B = OUTPUT | {"call_id": "call_b"}
 OWN = {**FUNCTION, **SCHEMA, "tools": TOOLS[0], "input": Q, "enum": "a", "anyOf": [SCHEMA], "tool_call_id": "call_a"}
+OWN |= {"id": "call_a", "call_id": "call_a", "arguments": "{}"}
 
 
 Stop = pydantic.create_model("Stop", city=str, days=(int | None, None))
@@ -80,7 +83,10 @@ def expect(request, param, words, blocks):
         ([Q, ONE, result(content={"天气": 28})], "messages[2].content", "ensure_ascii=False"),
         ([Q, ONE, result(content=[28])], "messages[2].content", "json.dumps"),
         ([Q, ONE, result(content=[{"type": "rain"}])], "messages[2].content", "json.dumps"),
-        ([Q, ONE, result(content=None)], "messages[2].content", "return"),
+        ([Q, ONE, result(content=None)], "messages[2].content", "None"),
+        ([Q, ONE, {"role": "tool", "tool_call_id": "call_a"}], "messages[2].content", "missing"),
+        ([Q, ONE, {"role": "tool", "tool_call_id": "call_a", "result": "28"}], "messages[2].result", "to content"),
+        ([{"role": "user", "contnet": "Hi"}], "messages[0].contnet", "to content"),
         ([Q, ONE, result(role="user")], "messages[2].role", '"call_a"'),
         ([Q, ONE, {"role": "user", "content": '{"c": 28}'}], "messages[2].role", '"call_a"'),
         ([Q, ONE, {"role": "user", "content": {"c": 28}}], "messages[2].role", '"call_a"'),
@@ -296,6 +302,7 @@ def test_the_endpoint_outranks_the_keys():
         {"messages": [Q, TWO, A, B, A, B, Q, ONE, A, A, Q, assistant(call("call_c")), Q]},
         {"messages": [Q, ONE, A, A, Q, TWO, result("nope", {"c": 28}), B], **tool(name="a b")},
         {"messages": [Q, assistant(content=[TOOL_USE]), {"role": "user", "content": [{"type": "tool_result"}]}]},
+        {"input": [Q, assistant(content=[TOOL_USE]), {"role": "user", "content": [{"type": "tool_result"}]}]},
         {"messages": [Q], "tools": [TOOLS, TOOLS[0] | {"function": UNDECLARED}, [{"type": "web_search"}]]},
         {"input": [Q, CALL, CALL_B, OUTPUT_B | {"call_id": "fc_2"}, OUTPUT | {"output": {}}]},
     ],
@@ -417,3 +424,10 @@ def test_any_json_anywhere_gives_problems_and_no_crash(junk):
     for request in (each for good in GOOD for each in with_one_value_replaced(good, junk)):
         assert all(problem.param and problem.message for problem in diagnose(request))
     assert before == (GOOD, junk)
+
+
+def test_the_manuals_example_prints_what_the_manual_shows(capsys):
+    manual = (Path(__file__).parents[1] / "docs/errors.md").read_text(encoding="utf-8")
+    code, shown = re.findall("```(?:python|text)\n(.*?)```", manual, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out == shown

@@ -18,7 +18,8 @@ def diagnose_file(name: str) -> int:
     try:
         request = _request_in(_read(name))
     except CourseError as error:
-        print(f"{_('standard input') if name == '-' else clip(name, 200)}: {error}", file=sys.stderr)
+        source = _("standard input") if name == "-" else clip(name, 200)
+        print(f"{source}: {error}", file=sys.stderr)
         return 2
     problems = diagnose(request)
     for problem in problems:

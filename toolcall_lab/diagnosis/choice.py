@@ -51,8 +51,10 @@ def _badly_forced(choice: Any, names: list[str], endpoint: str, knows_all_names:
     fields = fields_of(choice)
     name = choice if isinstance(choice, str) else name_of(choice) or fields.get("function")
     if not isinstance(name, str) or names and knows_all_names and name not in names:
-        forms = [shaped(endpoint, {"name": known}) for known in names[:5]] or ["auto"]
-        return problem(_PARAM, _("To force a tool, name one of the tools that you sent."), fixes.choose(_PARAM, forms))
+        forms = [shaped(endpoint, {"name": known}) for known in names[:5]]
+        return problem(
+            _PARAM, _("To force a tool, name one of the tools that you sent."), fixes.choose(_PARAM, forms or _MODES)
+        )
     in_place = (fields_of(fields.get("function")) if endpoint == CHAT else fields).get("name") == name
     if in_place and fields.get("type") == "function":
         return None

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from toolcall_lab.diagnosis import fixes
+from toolcall_lab.diagnosis.keys import check_keys
 from toolcall_lab.diagnosis.problem import Problem, advice, problem
 from toolcall_lab.language import _
-from toolcall_lab.wire import NOT_JSON, as_dict, as_list, parse, quoted
+from toolcall_lab.wire import NOT_JSON, Json, as_dict, as_list, parse, quoted
 
 QUESTION = {"role": "user", "content": "..."}
 
@@ -19,24 +21,31 @@ def is_content(content: Any) -> bool:
     return isinstance(content, str) or bool(parts) and all("type" in as_dict(part) for part in parts)
 
 
-def check_content(where: str, content: Any) -> Iterator[Problem]:
-    if not is_content(content):
-        text = _("content must be a string, and this is {value}.")
-        yield problem(where, text, fixes.reshape(where, "..."), value=quoted(content))
+def check_content(where: str, message: Json) -> Iterator[Problem]:
+    if "content" not in message:
+        yield _missing(where, message, "content")
+    elif not is_content(message["content"]):
+        text, where = _("content must be a string, and this is {value}."), f"{where}.content"
+        yield problem(where, text, fixes.make_text(where), value=quoted(message["content"]))
 
 
-def check_result(where: str, result: Any) -> Iterator[Problem]:
+def check_result(where: str, message: Json, key: str) -> Iterator[Problem]:
     """A result may come in parts. A list of records that happen to have a type is not that."""
+    result, place = message.get(key), f"{where}.{key}"
     kinds = [as_dict(part).get("type") for part in as_list(result)]
-    if isinstance(result, str) or kinds and all(isinstance(kind, str) and _MEDIA.search(kind) for kind in kinds):
-        return
-    if result is None:
-        text = _("This result is missing or None. It must be a string. Does your function end with return?")
-        yield problem(where, text, fixes.reshape(where, "..."))
-    else:
-        yield problem(
-            where, _("A result must be a string, and this is {value}."), fixes.to_json(where), value=quoted(result)
-        )
+    in_parts = kinds and all(isinstance(kind, str) and _MEDIA.search(kind) for kind in kinds)
+    if key not in message:
+        yield _missing(where, message, key)
+    elif not isinstance(result, str) and not in_parts:
+        text = _("A result must be a string, and this is {value}.")
+        yield problem(place, text, fixes.to_json(place), value="None" if result is None else quoted(result))
+
+
+def _missing(where: str, message: Json, key: str) -> Problem:
+    for misnamed in check_keys(where, message, (key,)):
+        return replace(misnamed, blocks=True)
+    place = f"{where}.{key}"
+    return problem(place, _("{key} is missing here."), fixes.make_text(place), key=key)
 
 
 def check_arguments(where: str, arguments: Any, restore: str) -> Iterator[Problem]:
@@ -60,11 +69,15 @@ def check_id(where: str, call_id: str, longest: int) -> Iterator[Problem]:
         yield advice(where, text, fixes.new_id(call_id, longest), length=len(call_id), longest=longest)
 
 
-def check_parts(where: str, content: Any, result_shape: Any, restore: str) -> Iterator[Problem]:
+def check_parts(where: str, content: Any, call_shape: Json, result_shape: Json) -> Iterator[Problem]:
     """Anthropic's API carries calls and results as parts of a message's content."""
     for index, part in enumerate(map(as_dict, as_list(content))):
-        if part.get("type") in ("tool_use", "tool_result"):
-            text = _("{kind} is a part in Anthropic's API. This API does not read it as a call or a result.")
-            fix = restore if part["type"] == "tool_use" else fixes.reshape(where, result_shape)
-            yield advice(f"{where}.content[{index}].type", text, fix, kind=quoted(part["type"]))
-            return
+        if part.get("type") == "tool_use":
+            text = _("tool_use is Anthropic's form of a call. Here it has the form below, with JSON text as arguments.")
+        elif part.get("type") == "tool_result":
+            text = _("tool_result is Anthropic's form of a result. Here each result stands alone, in the form below.")
+        else:
+            continue
+        shape = call_shape if part["type"] == "tool_use" else result_shape
+        yield advice(f"{where}.content[{index}].type", text, fixes.reshape(where, shape))
+        return

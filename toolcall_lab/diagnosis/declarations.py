@@ -82,26 +82,24 @@ def _check_tool(where: str, tool: Any, endpoint: str) -> Iterator[Problem]:
         inner = f"{where}.function"
         homes = homes_at(inner, _FUNCTION_KEYS) | homes_at(f"{inner}.parameters", _SCHEMA_KEYS)
         yield from check_keys(where, tool, ("type", "function"), homes | homes_at(inner, ["input_schema"]))
-        yield from _check_function(inner, fields_of(tool["function"]), named="name" in tool)
-    else:
-        yield from _check_function(where, tool, named=endpoint == CHAT and "name" not in tool)
+        yield from _check_function(inner, fields_of(tool["function"]))
+    elif endpoint != CHAT or "name" in tool:
+        yield from _check_function(where, tool)
 
 
-def _check_function(where: str, function: Json, named: bool) -> Iterator[Problem]:
-    """Named says that a missing name is explained already."""
+def _check_function(where: str, function: Json) -> Iterator[Problem]:
     yield from check_keys(where, function, _FUNCTION_KEYS, homes_at(f"{where}.parameters", _SCHEMA_KEYS))
-    if "name" in function or not named:
-        yield from check_name(f"{where}.name", function.get("name"))
+    yield from check_name(f"{where}.name", function.get("name"))
     if not isinstance(function.get("description"), str | None):
         text = _("A description is a string. A stray comma or bracket may have made it something else.")
-        yield problem(f"{where}.description", text, fixes.reshape(f"{where}.description", "..."))
+        yield problem(f"{where}.description", text, fixes.make_text(f"{where}.description"))
     if function.get("parameters") is not None:
         yield from check_schema(where, plain(function["parameters"]), function.get("strict") is True)
 
 
 def check_name(where: str, name: Any) -> Iterator[Problem]:
     if not isinstance(name, str) or not name:
-        yield problem(where, _("A function needs a name, as a string."), fixes.reshape(where, "..."))
+        yield problem(where, _("A function needs a name, as a string."), fixes.make_text(where))
     elif len(name) > MAX_NAME or not re.fullmatch("[a-zA-Z0-9_-]+", name):
         better = re.sub("[^a-zA-Z0-9_-]+", "_", name[:MAX_NAME]).strip("_")
         text = _("OpenAI takes a name of up to 64 characters from a-z, A-Z, 0-9, _ and -, and {name} is not one.")

@@ -15,6 +15,10 @@ def set_to(where: str, value: Any) -> str:
     return _("Set {where} to {value}.").format(where=where, value=_literal(value))
 
 
+def make_text(where: str) -> str:
+    return _("Make {where} a string.").format(where=where)
+
+
 def reshape(where: str, shape: Any) -> str:
     text = _("Give {where} this shape, with your own values for the dots: {shape}")
     return text.format(where=where, shape=_literal(shape))

@@ -14,7 +14,7 @@ from toolcall_lab.diagnosis.contents import (
     check_result,
 )
 from toolcall_lab.diagnosis.declarations import check_name
-from toolcall_lab.diagnosis.keys import check_keys, fields_of, meant_by
+from toolcall_lab.diagnosis.keys import fields_of, meant_by
 from toolcall_lab.diagnosis.messages import list_in_list
 from toolcall_lab.diagnosis.problem import Problem, problem
 from toolcall_lab.language import _
@@ -23,6 +23,7 @@ from toolcall_lab.wire import Json, plain, quoted
 MAX_ID = 64
 
 _CALL, _OUTPUT = "function_call", "function_call_output"
+_CALL_SHAPE = {"type": _CALL, "call_id": ..., "name": ..., "arguments": ...}
 _ROLES = ("system", "developer", "user", "assistant")
 
 
@@ -78,8 +79,8 @@ def _check_item(where: str, value: Any) -> Iterator[Problem]:
                 f"{where}.role", _("There is no role {role}."), fixes.choose(f"{where}.role", _ROLES), role=quoted(role)
             )
         if item.get("content") != []:
-            yield from check_content(f"{where}.content", item.get("content"))
-        yield from check_parts(where, item.get("content"), _output_shape(None), restore)
+            yield from check_content(where, item)
+        yield from check_parts(where, item.get("content"), _CALL_SHAPE, _output_shape(None))
     elif kind is None and not _is_reference(item):
         text = _("An item is a dict with a role or a type, and {value} has neither.")
         yield problem(
@@ -108,11 +109,7 @@ def _check_output(where: str, item: Json) -> Iterator[Problem]:
     if item.get("type") != _OUTPUT:
         text = _('A result has the type "function_call_output".')
         yield problem(f"{where}.type", text, fixes.set_to(f"{where}.type", _OUTPUT))
-    misnamed = list(check_keys(where, item, ("output",)))
-    if misnamed:
-        yield Problem(misnamed[0].param, misnamed[0].message)  # this one blocks, since the result is lost
-    else:
-        yield from check_result(f"{where}.output", item.get("output"))
+    yield from check_result(where, item, "output")
 
 
 @dataclass

@@ -19,7 +19,8 @@ _ALIASES = {
     "description": ("desc",),
     "properties": ("props", "fields"),
     "enum": ("choices", "options"),
-    "output": ("content", "result"),
+    "content": ("output", "result", "response", "text", "message"),
+    "output": ("content", "result", "response"),
 }
 
 

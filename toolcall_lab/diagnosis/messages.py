@@ -26,6 +26,7 @@ from toolcall_lab.wire import Json, as_dict, as_list, function_of, plain, quoted
 MAX_ID = 40
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")
+_CALL_SHAPE = {"id": ..., "type": "function", "function": {"name": ..., "arguments": ...}}
 _OTHER_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 
 
@@ -59,10 +60,10 @@ def _read(index: int, value: Any, previous: Turn, problems: list[Problem]) -> Tu
         return _read_stranger(index, value, previous, problems)
     role, content, calls = message.get("role"), message.get("content"), _calls(message)
     if role == "function" and not previous.calls and previous.role != "tool":
-        problems += check_result(f"{where}.content", content or "")
+        problems += check_result(where, {"content": content or ""}, "content")
         return Turn(index, role)  # the deprecated exchange, which has no ids to pair
     if role in ("tool", "function") or (message.get("tool_call_id") and not calls):
-        problems += check_result(f"{where}.content", content)
+        problems += check_result(where, message, "content")
         call_id = message.get("tool_call_id")
         return Turn(index, "tool", answers=call_id if isinstance(call_id, str) else "", sent_as=role)
     if role not in _ROLES:
@@ -71,13 +72,13 @@ def _read(index: int, value: Any, previous: Turn, problems: list[Problem]) -> Tu
         fix = fixes.set_to(f"{where}.role", meant) if meant else fixes.choose(f"{where}.role", _ROLES)
         problems.append(problem(f"{where}.role", _("There is no role {role}."), fix, role=quoted(role)))
         return Turn(index, "assistant" if calls else "unclear", calls)
-    problems += check_parts(where, content, result_shape(...), fixes.restore_reply(where))
+    problems += check_parts(where, content, {"role": "assistant", "tool_calls": [_CALL_SHAPE]}, result_shape(...))
     if role != "assistant":
         if not is_content(content) and previous.calls:
             return Turn(index, "tool", sent_as=role)
-        problems += check_content(f"{where}.content", content)
+        problems += check_content(where, message)
         return Turn(index, role if is_content(content) else "unclear", content=content)
-    problems += check_keys(where, message, ("role", "content", "tool_calls", "tool_call_id"))
+    problems += check_keys(where, message, ("tool_calls", "tool_call_id"))
     found = list(_assistant_problems(where, message))
     broken = [each for each in found if each.blocks][:1]  # one fix mends them all
     problems += broken or found
