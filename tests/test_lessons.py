@@ -1,108 +1,87 @@
-"""What nbval cannot check: cells run twice, suggested edits, and every sample city."""
+"""What nbval cannot check, in every notebook: conventions, cells run twice, suggested edits, solutions, cities."""
 
-import json
 import re
 
 import pytest
 from nbformat import v4
-from openai import OpenAI
 
-from scripts import lessons
-from tests.wire import assistant, call, reply
-from weather_tool import SAMPLE_CITIES, TOOLS
+from scripts import conventions, lessons
+from weather_tool import SAMPLE_CITIES
 
 NOTEBOOKS = lessons.ROOT / "notebooks"
 FOLDERS = sorted({path.parent for path in lessons.lesson_paths()})
+FAULT = "A notebook breaks a convention. See docs/teaching.md, on a lesson of one's own."
 
 
-def run_together(notebooks, folder):
-    """Each notebook's executed code cells. They share one kernel, for speed, and no variables."""
-    groups = [lessons.code_cells(notebook) for notebook in notebooks]
-    sources = [source for group in groups for source in ("%reset -f", *(cell.source for cell in group))]
-    executed = iter(lessons.execute(v4.new_notebook(cells=[v4.new_code_cell(s) for s in sources]), folder).cells)
-    return [[next(executed) for _ in range(len(group) + 1)][1:] for group in groups]
+def relative(path):
+    return str(path.relative_to(lessons.ROOT))
 
 
-def shown(cell):
-    """A cell's printed text and its drawings, whichever way the kernel happened to cut the text up."""
-    text = "".join(output.get("text", "") for output in cell.outputs)
-    return text + "".join(output.data["text/plain"] for output in cell.outputs if "data" in output)
+@pytest.mark.parametrize("path", lessons.lesson_paths(), ids=relative)
+def test_the_notebook_keeps_the_conventions(path):
+    assert conventions.faults_on_reading(path) == [], FAULT
 
 
-def in_folder(folder):
-    return [lessons.read(path) for path in lessons.lesson_paths() if path.parent == folder]
-
-
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: str(folder.relative_to(lessons.ROOT)))
-def test_every_cell_gives_its_stored_output_twice_and_every_suggested_edit_is_recorded(folder):
-    doubled = in_folder(folder)
-    suggested = [varied for notebook in doubled for varied in lessons.variations(notebook)]
-    for notebook in doubled:
-        notebook.cells = [cell for cell in lessons.code_cells(notebook) for _ in range(2)]
-    # A suggested edit with no recording raises in its cell, and so fails the run.
-    for notebook, executed in zip(doubled, run_together(doubled + suggested, folder), strict=False):
-        assert list(map(shown, executed)) == list(map(shown, notebook.cells))
+@pytest.mark.parametrize("folder", FOLDERS, ids=relative)
+def test_cells_run_twice_and_suggested_edits_and_solutions_work(folder):
+    paths = [path for path in lessons.lesson_paths() if path.parent == folder]
+    assert conventions.faults_on_replaying(paths) == [], FAULT
 
 
 @pytest.mark.parametrize(("language", "folder"), [("en", NOTEBOOKS), ("zh", NOTEBOOKS / "zh")], ids=["en", "zh"])
 def test_every_city_goes_through_both_rounds(language, folder):
     questions = lessons.city_questions(language)
-    cities = []
-    for question in questions:
-        # Lesson 00 asks without the tool, and lesson 07 does both rounds.
-        for name in ("00_why_tools.ipynb", "07_the_whole_exchange.ipynb"):
-            cells = lessons.code_cells(lessons.read(folder / name))[:2]
-            source = "\n".join(cell.source for cell in cells).replace(questions[0], question)
-            cities.append(v4.new_notebook(cells=[v4.new_code_cell(source)]))
-    executed = run_together(cities, folder)
+    # Lesson 00 asks without the tool, and lesson 07 does both rounds.
+    scripts = []
+    for name in ("00_why_tools.ipynb", "07_the_whole_exchange.ipynb"):
+        sources = [cell.source for cell in lessons.code_cells(lessons.read(folder / name))]
+        last = max(place for place, source in enumerate(sources) if ".create(" in source)
+        scripts.append("\n".join(sources[: last + 1]))
+    assert all(questions[0] in script for script in scripts)
+    cities = [lessons.notebook_of([script.replace(questions[0], asked)]) for asked in questions for script in scripts]
+    executed = lessons.execute_together(cities, folder)
 
-    *answers, unknown = (shown(cells[0]).splitlines()[-1] for cells in executed[1::2])
-    for answer, (_, _, _, temperature, *_) in zip(answers, SAMPLE_CITIES, strict=True):
-        assert str(abs(temperature)) in answer
+    *answers, unknown = (lessons.shown(cells[0]).split("\n", 1)[1] for cells in executed[1::2])
+    for answer, city in zip(answers, SAMPLE_CITIES, strict=True):
+        assert str(abs(city.temperature_c)) in answer
     assert not re.search(r"\d", unknown)
 
 
-@pytest.mark.parametrize("path", lessons.lesson_paths(), ids=lambda path: str(path.relative_to(NOTEBOOKS)))
-def test_links_lead_somewhere_and_every_try_it_is_a_tested_edit(path):
-    notebook = lessons.read(path)
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    assert all((path.parent / target).is_file() for target in re.findall(r"\]\((\S+?\.ipynb)\)", prose))
-    assert len(re.findall("Try it|试一试", prose)) <= len(list(lessons.variations(notebook)))
-
-
-@pytest.mark.parametrize("folder", [NOTEBOOKS, NOTEBOOKS / "zh"], ids=["en", "zh"])
-def test_lesson_01_writes_out_the_same_schema_as_the_tool(folder):
-    cells = lessons.code_cells(lessons.read(folder / "01_declare_the_schema.ipynb"))
-    assert [shown(cell) for cell in cells if cell.source == "tools == TOOLS"] == ["True"]
-
-
-def test_lesson_07_works_with_a_bare_client(server, capsys):
-    server.send(reply(assistant(call())))
-    server.send(reply())
-    source = lessons.code_cells(lessons.read(NOTEBOOKS / "07_the_whole_exchange.ipynb"))[1].source
-    exec(source, {"client": OpenAI(base_url=server.url, api_key="none"), "model": "any"})
-    assert capsys.readouterr().out == "It is 28°C.\n"
-    second = server.requests[1].body
-    assert second["tools"] == TOOLS
-    assert json.loads(second["messages"][2]["content"])["temperature_c"] == 28
+def tagged(cell, tag):
+    cell.metadata.tags = [tag]
+    return cell
 
 
 @pytest.mark.parametrize(
-    ("lesson", "mistake", "fixed", "temperature"),
+    ("cell", "told"),
     [
-        ("05", '"tool_call_id": response.id', '"tool_call_id": call.id', "28"),
-        ("05", "[question, right_id]", "[question, response.choices[0].message, right_id]", "28"),
-        ("06", '"content": result}', '"content": json.dumps(result)}', "28"),
-        ("further/01", "results[0]]", "*results]", "22"),
+        (v4.new_markdown_cell("**Try it:** use another city."), "Cell 2 says .* Write: change `old` to `new`"),
+        (v4.new_markdown_cell("Change `y` to `z`."), "Cell 2 says to change 'y', but no code cell above"),
+        (v4.new_markdown_cell("[Next](gone.ipynb)"), "Cell 2 links to gone.ipynb"),
+        (v4.new_code_cell("# NBVAL_IGNORE_OUTPUT"), "Cell 2 has an nbval marker"),
+        (tagged(v4.new_code_cell("1 / 0"), "raises-exception"), "Cell 2 has an nbval marker"),
+        (tagged(v4.new_code_cell("..."), "exercise"), "next cell must be tagged solution"),
     ],
+    ids=lambda _: "",
 )
-def test_fixing_a_deliberate_mistake_brings_the_answer(lesson, mistake, fixed, temperature, capsys):
-    (path,) = NOTEBOOKS.glob(f"{lesson}_*.ipynb")
-    sources = [cell.source for cell in lessons.code_cells(lessons.read(path))]
-    (place,) = (place for place, source in enumerate(sources) if mistake in source)
-    names = {}
-    exec("\n".join(sources[:place]), names)
-    capsys.readouterr()
-    exec(sources[place].replace(mistake, fixed), names)
-    printed = capsys.readouterr().out
-    assert printed.startswith("assistant") and temperature in printed
+def test_a_broken_convention_is_named(tmp_path, cell, told):
+    lessons.write(v4.new_notebook(cells=[v4.new_code_cell("x = 1"), cell]), tmp_path / "mine.ipynb")
+    (fault,) = conventions.faults_on_reading(tmp_path / "mine.ipynb")
+    assert re.search(told, fault)
+
+
+def test_what_only_running_shows_is_named(tmp_path):
+    def printed(source, text):
+        return v4.new_code_cell(source, outputs=[v4.new_output("stream", text=text)])
+
+    cells = [
+        printed("seen = []; print(1)", "2\n"),
+        printed("seen.append(1); print(seen)", "[1]\n"),
+        tagged(printed("print('✓')", "✓\n"), "exercise"),
+        tagged(v4.new_markdown_cell("```python\nprint('✗')\n```"), "solution"),
+    ]
+    lessons.write(v4.new_notebook(cells=cells), tmp_path / "mine.ipynb")
+    faults = "\n".join(conventions.faults_on_replaying([tmp_path / "mine.ipynb"]))
+    assert re.search(
+        "Cell 1 does not give.*\n.*Cell 2 .* twice.*\n.*Cell 3 .* as it stands.*\n.*solution fails", faults
+    )

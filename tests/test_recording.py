@@ -1,17 +1,16 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
-from nbformat import v4
 
-from scripts import lessons
-from tests.wire import KEY, QUESTION, assistant, chunk, event, reply
+from tests.wire import KEY, QUESTION, assistant, call, chunk, event, reply, result
 from toolcall_lab import assemble, connect
-from toolcall_lab.settings.course import FIRST_LESSON, RECORDINGS
+from toolcall_lab.errors import RecordingError
+from toolcall_lab.replay.recordings import Recordings
+from toolcall_lab.settings.course import RECORDINGS, lay_out
+from weather_tool import TOOLS, get_current_weather
 
 
 @pytest.fixture
@@ -22,7 +21,7 @@ def recording(live, monkeypatch):
 
 def ask(text="深圳", **options):
     client, model = connect()
-    return client.chat.completions.create(model=model, messages=[{"role": "user", "content": text}], **options)
+    return client.chat.completions.create(messages=[{"role": "user", "content": text}], **{"model": model, **options})
 
 
 def files(course):
@@ -62,30 +61,99 @@ def test_a_stream_is_recorded_only_when_it_is_whole(recording, course, monkeypat
     assert assemble(ask(stream=True)).content == "It is."
 
 
-@pytest.fixture
-def small_course(live, course):
-    """A copy of the project with one lesson and one city, and a way to run its recording script."""
-    for name in ("scripts", "toolcall_lab"):
-        shutil.copytree(lessons.ROOT / name, course / name)
-    source = (lessons.ROOT / "weather_tool.py").read_text(encoding="utf-8")
-    (course / "weather_tool.py").write_text(source + "\nSAMPLE_CITIES.clear()\n", encoding="utf-8")
-    cell = f"""from toolcall_lab import connect
-client, model = connect()
-print(client.chat.completions.create(model=model, messages=[{QUESTION}]).choices[0].message.content)"""
-    lessons.write(v4.new_notebook(cells=[v4.new_code_cell(cell)]), course / "notebooks" / FIRST_LESSON)
-    environment = os.environ | {"PYTHONPATH": str(course)}
-    return lambda: subprocess.run([sys.executable, "-m", "scripts.record"], capture_output=True, env=environment)
+def says(text):
+    return reply(assistant(content=text))
 
 
-def test_the_script_records_and_refreshes_and_a_failed_run_changes_nothing(small_course, live, course):
-    live.default = lambda _: (reply(), 200, {})
-    assert small_course().returncode == 0
-    assert "It is 28°C." in lessons.read(course / "notebooks" / FIRST_LESSON).cells[0].outputs[0].text
-    assert len(list((course / RECORDINGS).iterdir())) == 2
+def answer(*arguments, **options):
+    return ask(*arguments, **options).choices[0].message.content
 
-    before = files(course)
-    live.send(reply(assistant(content="A newer answer.")))
-    live.default = lambda _: ({"error": {"message": "no credit"}}, 402, {})
-    failed = small_course()
-    assert failed.returncode == 1 and b"Nothing was changed" in failed.stderr
-    assert files(course) == before
+
+def both_rounds(question):
+    client, model = connect()
+    messages = [{"role": "user", "content": question}]
+    message = client.chat.completions.create(model=model, messages=messages, tools=TOOLS).choices[0].message
+    messages += [message, result(message.tool_calls[0].id, json.dumps(get_current_weather("Shenzhen")))]
+    second = client.chat.completions.create(model=model, messages=messages, tools=TOOLS).choices[0].message
+    return message.tool_calls[0].function.arguments, second.content
+
+
+def test_round_two_is_stored_beside_round_one(recording, monkeypatch):
+    recording.send(reply(assistant(call())))
+    recording.send(says("Warm."))
+    recorded = both_rounds("Is it warm?")
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    assert both_rounds("Is it warm?") == recorded
+
+
+@pytest.mark.parametrize("model", ["mock-model", Recordings.of_the_course().model])
+def test_whatever_is_recorded_a_lesson_replays_and_prints_as_before(live, course, monkeypatch, capsys, model):
+    lay_out(course)
+    (course / ".env").write_text((course / ".env").read_text().replace("mock-model", model))
+    (course / ".env").write_text((course / ".env").read_text() + 'TOOLCALL_EXTRA_BODY={"seed": 1}')
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    before, shipped = (both_rounds(QUESTION["content"]), capsys.readouterr().out), files(course)
+
+    monkeypatch.setenv("TOOLCALL_MODE", "record")
+    live.send(reply(assistant(call(arguments='{"location": "Shenzhen, China"}'))))
+    live.send(says("Another answer."))
+    assert both_rounds(QUESTION["content"]) == ('{"location": "Shenzhen, China"}', "Another answer.")
+    capsys.readouterr()
+
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    assert (both_rounds(QUESTION["content"]), capsys.readouterr().out) == before
+    assert shipped.items() < files(course).items()
+
+
+def test_each_model_is_asked_itself_and_keeps_its_own_reply(recording, monkeypatch, capsys):
+    recording.send(says("first"))
+    recording.send(says("second"))
+    assert [answer(), answer(model="other"), answer(), answer(model="other")] == ["first", "second"] * 2
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    assert [answer(model="mock-model"), answer(model="other")] == ["first", "second"]
+    capsys.readouterr()
+    assert answer() == "second"
+    assert "recorded from other" in capsys.readouterr().out
+
+
+def test_a_changed_extra_body_is_asked_again_and_beats_a_renamed_older_file(recording, course, monkeypatch):
+    recording.send(says("old"))
+    ask()
+    (old,) = files(course)
+    for name in ("0.json", "zzz.json"):
+        shutil.copy(old, old.with_name(name))
+    monkeypatch.setenv("TOOLCALL_EXTRA_BODY", '{"token": "a secret"}')
+    recording.send(says("new"))
+    assert answer() == answer() == "new"
+    assert not any(b"a secret" in content for content in files(course).values())
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    assert answer() == "new"
+
+
+def test_recording_at_once_loses_nothing(recording, monkeypatch):
+    recording.default = lambda sent: (says(str(sent["seed"])), 200, {})
+    client, model = connect()
+
+    def seeded(seed):
+        return client.chat.completions.create(model=model, messages=[QUESTION], seed=seed).choices[0].message.content
+
+    with ThreadPoolExecutor(4) as threads:
+        recorded = list(threads.map(seeded, range(24)))
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    client, model = connect()
+    assert list(map(seeded, range(24))) == recorded == list(map(str, range(24)))
+
+
+def test_a_folder_that_cannot_be_written_is_found_before_paying(recording, course):
+    (course / "notebooks").mkdir(exist_ok=True)
+    (course / RECORDINGS).touch()
+    with pytest.raises(RecordingError, match="cannot be written"):
+        ask()
+    assert not recording.requests
+
+
+def test_a_reply_too_large_to_read_back_is_handed_over_and_not_stored(recording, course, monkeypatch, capsys):
+    monkeypatch.setattr("toolcall_lab.replay.files.MAX_FILE_BYTES", 1_000_000)
+    recording.send(says("x" * 1_000_000))
+    assert len(answer()) == 1_000_000
+    assert "not stored" in capsys.readouterr().out and not files(course)

@@ -4,8 +4,7 @@ import datetime
 import json
 import re
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 from toolcall_lab.errors import RecordingError
 from toolcall_lab.language import _
 from toolcall_lab.replay.matching import key_of, question_of
+from toolcall_lab.settings.course import write_whole
 from toolcall_lab.wire import CHAT, RESPONSES, Json, as_list, is_reply
 
 FORMAT = 1
@@ -92,27 +92,19 @@ def write(path: Path, exchanges: Iterable[Exchange], **labels: str) -> None:
     for layout in layouts:
         data = (json.dumps(stored, ensure_ascii=False, **layout) + "\n").encode(errors="backslashreplace")
         if len(data) <= MAX_FILE_BYTES:
-            with _draft(path.parent) as draft:
-                draft.write_bytes(data)
-                draft.replace(path)
-            return
+            return _write_bytes(path, data)
     raise RecordingError(_("{path} cannot be written: {reason}").format(path=path, reason=_("it would be over 50 MB")))
 
 
 def check_writable(folder: Path) -> None:
-    with _draft(folder) as draft:
-        draft.write_bytes(b"\n")
+    trial = folder / f".{uuid.uuid4().hex}.tmp"
+    _write_bytes(trial, b"\n")
+    trial.unlink()
 
 
-@contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
-    draft = folder / f".{uuid.uuid4().hex}.tmp"
+def _write_bytes(path: Path, data: bytes) -> None:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield draft
+        write_whole(path, data)
     except OSError as error:
-        message = _("{path} cannot be written: {reason}").format(path=folder, reason=error.strerror)
+        message = _("{path} cannot be written: {reason}").format(path=path.parent, reason=error.strerror)
         raise RecordingError(message) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
