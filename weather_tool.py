@@ -7,6 +7,7 @@ from toolcall_lab import open_meteo
 from toolcall_lab.language import _, translated  # _("text") is Chinese in the Chinese edition
 from toolcall_lab.places import names_the_city
 from toolcall_lab.settings import uses_sample_weather
+from toolcall_lab.wire import printable
 
 TOOLS = [
     {
@@ -74,4 +75,4 @@ def _sample(location: str, facts: Callable[[City], dict[str, object]]) -> dict[s
     for city in SAMPLE_CITIES:
         if names_the_city(location, city.name, city.chinese_name, city.country):
             return {"location": translated(city.name, city.chinese_name), **facts(city), "source": _("sample data")}
-    return {"error": _("The sample data has no city called {location}.").format(location=location)}
+    return {"error": _("The sample data has no city called {location}.").format(location=printable(str(location)))}

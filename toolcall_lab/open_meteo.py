@@ -1,19 +1,23 @@
 """Real weather from Open-Meteo. Any failure is an error result, never a guess."""
 
-import re
+import time
 from collections.abc import Callable
+from contextlib import closing
 
 import httpx2
 
+from toolcall_lab.errors import stopped
 from toolcall_lab.language import _, is_chinese
-from toolcall_lab.places import COUNTRIES, is_place_name, split_place, squeeze
-from toolcall_lab.settings.network import http_client
-from toolcall_lab.wire import Json, as_dict, as_list, clip, parse
+from toolcall_lab.places.choosing import choose, is_a_spot
+from toolcall_lab.places.names import is_place_name
+from toolcall_lab.settings.network import Call, http_client
+from toolcall_lab.wire import Json, as_dict, as_list, clip, parse, printable
 
 GEOCODING_URL = "https://geocoding-api.open-meteo.com/v1/search"
 FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
 CREDIT = "Open-Meteo.com (CC BY 4.0)"
-TIMEOUT = 10.0
+SECONDS = 20.0  # for all the requests of one look-up
+MAX_MEGABYTES = 1
 
 
 class _NoWeather(Exception):
@@ -40,54 +44,58 @@ def forecast(location: str) -> Json:
 
 
 def _look_up(location: str, query: Json, read: Callable[[Json], Json]) -> Json:
+    deadline = time.monotonic() + SECONDS
     try:
-        place = _find_place(location)
+        place = _find_place(location, deadline)
         where = {"latitude": place["latitude"], "longitude": place["longitude"], "timezone": "auto"}
-        weather = read(_get(FORECAST_URL, where | query))
+        weather = read(_get(FORECAST_URL, where | query, deadline))
         if all(value is None for value in weather.values()):
             raise _NoWeather(_("Open-Meteo has no data for {place}.").format(place=_full_name(place)))
     except _NoWeather as error:
-        return {"error": str(error)}
+        return {"error": printable(str(error))}
     return {"location": _full_name(place), **weather, "source": CREDIT}
 
 
-def _find_place(location: str) -> Json:
+def _find_place(location: str, deadline: float) -> Json:
     if not is_place_name(location):
         raise _NoWeather(_("The location must be the name of a city."))
-    city, regions = split_place(location)
-    reply = _get(GEOCODING_URL, {"name": city, "count": 100, "language": "zh" if is_chinese(city) else "en"})
-    places = [p for p in map(as_dict, as_list(reply.get("results"))) if {"latitude", "longitude"} <= p.keys()]
-    fitting = [place for place in places if all(_lies_in(place, region) for region in regions)]
-    if not fitting:
-        message = _("Open-Meteo knows no place called {location}.").format(location=location)
-        others = "; ".join(map(_full_name, places[:3]))
-        raise _NoWeather(message + (_(" It does know: {places}.").format(places=others) if others else ""))
-    # The search lists villages before capitals.
-    return max(fitting, key=lambda place: place.get("population") or 0)
+    seen: list[str] = []
 
+    def search(name: str) -> list[Json]:
+        query = {"name": printable(name), "count": 100, "language": "zh" if is_chinese(name) else "en"}
+        results = map(as_dict, as_list(_get(GEOCODING_URL, query, deadline).get("results")))
+        places = [place for place in results if {"latitude", "longitude"} <= place.keys()]
+        seen.extend(_full_name(place) for place in places if is_a_spot(place))
+        return places
 
-def _lies_in(place: Json, region: str) -> bool:
-    code, wanted = str(place.get("country_code", "")), squeeze(region)
-    areas = [squeeze(str(place[key])) for key in ("country", "admin1", "admin2") if place.get(key)]
-    if wanted in map(squeeze, (code, *COUNTRIES.get(code, ()))):
-        return True
-    if wanted.isascii() and len(wanted) <= 3:  # a state's letters, as in TX or NSW
-        return re.match(".*".join(wanted), squeeze(str(place.get("admin1", "")))) is not None
-    return any(wanted in area or area in wanted for area in areas)
+    if place := choose(location, search):
+        return place
+    message = _("Open-Meteo knows no city called {location}. Try a city's English name, with its country.")
+    others = "; ".join(list(dict.fromkeys(seen))[:3])
+    raise _NoWeather(
+        message.format(location=location) + (_(" It does know: {places}.").format(places=others) if others else "")
+    )
 
 
 def _full_name(place: Json) -> str:
     return ", ".join(dict.fromkeys(str(place[key]) for key in ("name", "admin1", "country") if place.get(key)))
 
 
-def _get(url: str, query: Json) -> Json:
+def _get(url: str, query: Json, deadline: float) -> Json:
+    call = Call(deadline - time.monotonic())
     try:
-        with http_client(httpx2.URL(url)) as client:
-            response = client.get(url, params=query, timeout=TIMEOUT)
-    except (httpx2.HTTPError, ValueError) as error:
+        with http_client(httpx2.URL(url)) as client, closing(call):
+            response = call.send(client, client.build_request("GET", url, params=query, timeout=SECONDS))
+            reply = parse(b"".join(call.read(response, MAX_MEGABYTES)))
+    except KeyboardInterrupt:
+        raise stopped("Open-Meteo") from None
+    except httpx2.TimeoutException:
+        reason = _("no answer within {seconds:g} s").format(seconds=SECONDS)
+    except httpx2.DecodingError as error:
+        reason = str(error)
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
         reason = type(error).__name__
     else:
-        reply = parse(response.content)
         if response.is_success and isinstance(reply, dict) and not reply.get("error"):
             return reply
         reason = clip(str(as_dict(reply).get("reason") or f"HTTP {response.status_code}"), 200)

@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import httpx2
 
 from toolcall_lab.language import _
+
+if TYPE_CHECKING:
+    import ssl
 
 Result = TypeVar("Result")
 
@@ -30,8 +34,18 @@ def is_loopback(host: str) -> bool:
 
 def http_client(url: httpx2.URL) -> httpx2.Client:
     """A client that honours proxy variables, except for a server on this computer."""
+    if not HAS_THREADS:  # a browser does the connecting itself
+        return httpx2.Client()
     # No connection is kept for later, so each request opens a socket of its own, which a Call can shut.
-    return httpx2.Client(trust_env=not is_loopback(url.host), limits=httpx2.Limits(max_keepalive_connections=0))
+    limits = httpx2.Limits(max_keepalive_connections=0)
+    trust_env = not is_loopback(url.host)
+    return httpx2.Client(trust_env=trust_env, verify=_certificates(trust_env), limits=limits)
+
+
+@cache
+def _certificates(trust_env: bool) -> "ssl.SSLContext":
+    """Loaded once, since that takes 40 ms."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 class Call:
@@ -51,6 +65,8 @@ class Call:
 
     def send(self, client: httpx2.Client, request: httpx2.Request) -> httpx2.Response:
         request.extensions["trace"] = self._note_socket
+        if not HAS_THREADS:  # a browser counts all the time until the reply begins as connecting
+            request.extensions["timeout"] = httpx2.Timeout(self.seconds).as_dict()
         self._response = self._within_time(lambda: client.send(request, stream=True))
         return self._response
 
@@ -100,4 +116,6 @@ class Call:
                 raise httpx2.ReadTimeout("")
             self._on_wait(self.waited)
         self.waited = time.monotonic() - began
+        if self.waited >= self.seconds and outcome.exception():
+            raise httpx2.ReadTimeout("")
         return outcome.result()
