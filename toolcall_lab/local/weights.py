@@ -1,16 +1,19 @@
 """Finding the weights: the file that TOOLCALL_LOCAL_MODEL names, or SmolLM3, downloaded once."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import gguf
 
 from toolcall_lab.language import _
+from toolcall_lab.local import room
 from toolcall_lab.local.header import read_header
-from toolcall_lab.settings.local import LocalModelError
+from toolcall_lab.settings.local import LocalModelError, cache_folder, named_weights
 
 NAME = "SmolLM3-3B"
+PUBLISHED = "SmolLM3-Q4_K_M.gguf"
+PUBLISHED_BYTES = 1_900_000_000
+CONVERTED = "SmolLM3-Q8_0.gguf"
 TEMPLATE = Path(__file__).with_name("smollm3.jinja")
 
 
@@ -29,14 +32,35 @@ class Weights:
         return f"{source} in {self.quantisation} at temperature 0, with {template}"
 
 
-def find_weights() -> Weights:
-    return examine(Path(os.environ["TOOLCALL_LOCAL_MODEL"]))
+def find_weights(slots: int) -> Weights:
+    if named := named_weights():
+        if not named.is_file():
+            message = _("TOOLCALL_LOCAL_MODEL names {path}, which is not a file. Give the path of a .gguf file.")
+            raise LocalModelError(message.format(path=named))
+        weights = examine(named, _("Copy the .gguf file again, or unset TOOLCALL_LOCAL_MODEL to download the model."))
+    else:
+        path = _kept()
+        if not path:
+            from toolcall_lab.local.download import fetch  # only now, since the hub's client is slow to import
+
+            room.refuse_too_little_memory(PUBLISHED_BYTES, slots)
+            path = fetch(cache_folder() / PUBLISHED, cache_folder() / CONVERTED)
+        weights = examine(path, _("Delete it and run the command again, which fetches a new copy."))
+    room.check_memory(weights.path.stat().st_size, slots)
+    return weights
 
 
-def examine(path: Path) -> Weights:
-    header = read_header(path)
-    if header is None or path.stat().st_size < header.size:
-        raise LocalModelError(_("{path} is damaged.").format(path=path))
+def _kept() -> Path | None:
+    return next((path for name in (PUBLISHED, CONVERTED) if (path := cache_folder() / name).is_file()), None)
+
+
+def examine(path: Path, next_step: str = "") -> Weights:
+    header, size = read_header(path), path.stat().st_size
+    if header is None:
+        raise LocalModelError(_("{path} is damaged, or is not a GGUF file.").format(path=path) + "\n" + next_step)
+    if size < header.size:
+        message = _("{path} is cut short: it has {size:,} of its {whole:,} bytes.")
+        raise LocalModelError(message.format(path=path, size=size, whole=header.size) + "\n" + next_step)
     kinds = {kind.value: kind.name.partition("_")[2] for kind in gguf.LlamaFileType}
     quantisation = kinds.get(header.facts.get("general.file_type"), "GGUF")
     if header.facts.get("general.architecture") == "smollm3":

@@ -1,4 +1,4 @@
-"""SmolLM3's published weights as the 8-bit GGUF file that llama-server loads.
+"""SmolLM3's published weights as the 8-bit GGUF file that llama.cpp loads.
 
 Packaged builds of llama.cpp leave its converter out, and Ollama's does not know this architecture.
 """
@@ -11,6 +11,9 @@ import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that the weights are stored in)
 import numpy
 from safetensors import safe_open
+from tqdm import tqdm
+
+_ROWS_AT_ONCE = 4096
 
 
 def convert(weights: Path, target: Path) -> None:
@@ -27,11 +30,10 @@ def convert(weights: Path, target: Path) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     _add_tokenizer(writer, weights)
-    _add_tensors(writer, weights, config)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    try:
+        _write_with_tensors(writer, weights, config)
+    finally:
+        writer.close()
     unfinished.replace(target)
 
 
@@ -50,16 +52,30 @@ def _add_tokenizer(writer: Any, weights: Path) -> None:
     writer.add_add_bos_token(False)
 
 
-def _add_tensors(writer: Any, weights: Path, config: dict[str, Any]) -> None:
+def _write_with_tensors(writer: Any, weights: Path, config: dict[str, Any]) -> None:
+    """One tensor at a time, so that converting needs less memory than running the model does."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    places = []
     for file in sorted(weights.glob("*.safetensors")):
         with safe_open(file, "np") as stored:
-            for name in stored.keys():  # noqa: SIM118  (not a dict)
-                tensor = stored.get_tensor(name).astype(numpy.float32)
-                if count := heads.get(name.split(".")[-2]):
-                    # llama.cpp rotates neighbouring rows; the published weights pair each head's two halves.
-                    tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-                kind = gguf.GGMLQuantizationType.Q8_0 if tensor.ndim == 2 else gguf.GGMLQuantizationType.F32
-                new_name = names.get_name(name, try_suffixes=(".weight",))
-                writer.add_tensor(new_name, gguf.quantize(tensor, kind), raw_dtype=kind)
+            places += [(file, name, stored.get_slice(name).get_shape()) for name in stored.keys()]  # noqa: SIM118
+    for _file, name, shape in places:
+        size = numpy.prod(gguf.quant_shape_to_byte_shape(shape, _kind(shape)))
+        new_name = names.get_name(name, try_suffixes=(".weight",))
+        writer.add_tensor_info(new_name, shape, numpy.dtype("float32"), int(size), raw_dtype=_kind(shape))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for file, name, shape in tqdm(places, unit="tensor"):
+        with safe_open(file, "np") as stored:
+            tensor = stored.get_tensor(name)
+        if count := heads.get(name.split(".")[-2]):
+            # llama.cpp rotates neighbouring rows; the published weights pair each head's two halves.
+            tensor = tensor.reshape(count, 2, -1, shape[1]).swapaxes(1, 2).reshape(shape)
+        parts = (tensor[row : row + _ROWS_AT_ONCE].astype("float32") for row in range(0, len(tensor), _ROWS_AT_ONCE))
+        writer.write_tensor_data(numpy.concatenate([gguf.quantize(part, _kind(shape)) for part in parts]))
+
+
+def _kind(shape: list[int]) -> Any:
+    return gguf.GGMLQuantizationType.Q8_0 if len(shape) == 2 else gguf.GGMLQuantizationType.F32
