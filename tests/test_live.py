@@ -53,7 +53,7 @@ def edit_env(course, old, new):
     (course / ".env").write_text((course / ".env").read_text().replace(old, new))
 
 
-@pytest.mark.parametrize("key", ["anything", "Anything", "EMPTY", "not-needed", "x", "1234", "content", "assistant"])
+@pytest.mark.parametrize("key", ["anything", "Anything", "EMPTY", "mock-model", "x", "1234", "content", "assistant"])
 def test_a_key_that_is_an_ordinary_word_leaves_the_conversation_alone(live, course, key):
     edit_env(course, KEY, key)
     live.send(reply(assistant(content=f"Ask me {key}.")))
@@ -62,7 +62,9 @@ def test_a_key_that_is_an_ordinary_word_leaves_the_conversation_alone(live, cour
     assert live.requests[0].body["messages"] == [question]
 
 
-@pytest.mark.parametrize("key", [KEY, "sk-1234", "abc123", "qWeRtYuIoP", "correcthorsebatterystaple", 'a"b\\c1'])
+@pytest.mark.parametrize(
+    "key", [KEY, "sk-1234", "sk-secret", "20270102", "abc123", "qWeRtYuIoP", "correcthorsebatterystaple", 'a"b\\c1']
+)
 def test_any_other_key_reaches_neither_the_model_nor_the_notebook(live, course, key):
     edit_env(course, KEY, key)
     live.send(reply(assistant(content=f"Yours is {key}.")))

@@ -22,8 +22,8 @@ from toolcall_lab.wire import CHAT, NOT_JSON, RESPONSES, Json, as_dict, as_list,
 MAX_REPLY_MEGABYTES = 20
 HIDDEN_KEY = "[key hidden]"
 
-# What people type for a server that wants no key: "ollama", "anything", "not-needed", "EMPTY", "1234".
-_ORDINARY_WORD = re.compile(r".{0,3}|(?=.{1,15}$)([A-Z]?[a-z]+(-[a-z]+)*|[A-Z]+|\d+)")
+# What people type for a server that wants no key, and a model might well write too: "anything", "EMPTY", "1234".
+_ORDINARY_WORD = re.compile(r".{0,3}|[A-Za-z][a-z]{,10}|[A-Z]{,11}|\d{,6}")
 
 # Where the Responses API wants a field of Chat Completions that it would refuse.
 _IN_RESPONSES: dict[str, Callable[[Any], Json]] = {
@@ -47,7 +47,7 @@ class Live:
         self.server = provider.host
         self._own = own
         self._name, self._advise = own or (provider.host, failures.advise)
-        self._key_is_a_word = bool(_ORDINARY_WORD.fullmatch(provider.key))
+        self._key_is_a_word = bool(_ORDINARY_WORD.fullmatch(provider.key)) or provider.key in provider.model
         try:
             self._http = http_client(provider.base_url)
         except (ValueError, httpx2.InvalidURL):
@@ -82,7 +82,8 @@ class Live:
         call = Call(request.extensions["timeout"]["read"] or self.provider.timeout, line.update)
         with self._explained(request, call, line):
             response = call.send(self._http, outgoing)
-            self.server = self._hide_key(f"{self.provider.host} {response.headers.get('server', '')}".strip())
+            software = self._hide_key(response.headers.get("server", ""), even_a_word=True)
+            self.server = f"{self.provider.host} {software}".strip()
             pieces = call.read(response, MAX_REPLY_MEGABYTES)
             if streaming and response.is_success and "event-stream" in response.headers.get("content-type", ""):
                 for chunk in self._chunks(request, pieces):
@@ -94,7 +95,7 @@ class Live:
             reply = self._checked(request, response.status_code, b"".join(pieces).decode(errors="replace"))
             expected = is_reply(endpoint, reply) if endpoint in (CHAT, RESPONSES) else isinstance(reply, dict)
             if streaming or not expected:
-                words = self._hide_key(dump(reply), in_error=True)
+                words = self._hide_key(dump(reply), even_a_word=True)
                 raise self._error(request, Failure("shape", 502, words, "stream" if expected else ""))
             yield reply
 
@@ -145,19 +146,21 @@ class Live:
         """The JSON in a body, unless the body or its status says that something failed."""
         body = parse(text)
         if 300 <= status < 400 or (body is NOT_JSON and (status < 300 or text.lstrip().startswith("<"))):
-            raise self._error(request, Failure("page", status, failures.title_of(self._hide_key(text, in_error=True))))
+            raise self._error(
+                request, Failure("page", status, failures.title_of(self._hide_key(text, even_a_word=True)))
+            )
         if failed := status if status >= 400 else failures.error_inside(body):
             details = failures.details_of(text if body is NOT_JSON else body)
-            words = self._hide_key(details["message"], in_error=True)
+            words = self._hide_key(details["message"], even_a_word=True)
             details = self.without_key(details) | {"message": words}
             raise self._error(request, Failure("status", failed, words, str(details.get("code") or "")), details)
         # JSON can spell a key with escapes, so look for it in one known spelling.
         return self.without_key(body) if isinstance(body, dict) else body
 
-    def _hide_key(self, text: str, in_error: bool = False) -> str:
-        """A key that is an ordinary word stays in a conversation, and goes only from what an error says."""
+    def _hide_key(self, text: str, even_a_word: bool = False) -> str:
+        """A key that is an ordinary word stays in a conversation, and goes only from what the server says itself."""
         key = self.provider.key
-        if self._key_is_a_word and not (in_error and len(key) > len("ollama")):
+        if self._key_is_a_word and not (even_a_word and len(key) > len("ollama")):
             return text
         return text.replace(key, HIDDEN_KEY).replace(dump(key)[1:-1], HIDDEN_KEY)
 
@@ -179,7 +182,7 @@ class Live:
             timeout.args = (timeout.message,)
             raise brief(timeout) from None
         except httpx2.HTTPError as error:
-            words = clip(self._hide_key(str(error) or type(error).__name__, in_error=True), 200)
+            words = clip(self._hide_key(str(error) or type(error).__name__, even_a_word=True), 200)
             failure = Failure("connection", words=words, code=type(error).__name__)
             raise brief(openai.APIConnectionError(message=self._message(failure), request=request)) from None
         except KeyboardInterrupt:

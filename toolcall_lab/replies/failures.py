@@ -9,6 +9,8 @@ from toolcall_lab.wire import Json, as_dict, clip, dump
 
 # MiniMax reports these inside a 200; each is given the HTTP status that means the same.
 _MINIMAX_STATUS = {1002: 429, 1004: 401, 1008: 402, 2013: 400, 2049: 401}
+# A 404 in other words is about something else, such as a model that has been withdrawn.
+_NO_SUCH_ADDRESS = r"^\W*$|^((404|page|file|resource)\W+)*not found|\b(url|path|route)\b|cannot post"
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ def advise(failure: Failure) -> str:
     for pattern, cure in _cures():
         if re.search(pattern, words, re.IGNORECASE):
             return cure
+    if failure.status == 404 and not re.search(_NO_SUCH_ADDRESS, words, re.IGNORECASE):
+        return ""
     return _by_status(failure.status)
 
 
