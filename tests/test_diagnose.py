@@ -379,6 +379,12 @@ def test_the_client_stops_a_broken_responses_request(live, wrong):
     assert live.requests == []
 
 
+def test_the_client_knows_which_api_a_request_is_for(live):
+    client, model = connect()
+    with pytest.raises(openai.BadRequestError, match="Rename messages to input"):
+        client.responses.create(model=model, extra_body={"messages": [Q]})
+
+
 def test_ten_thousand_messages_with_one_mistake():
     messages = [Q, *(m for n in range(5000) for m in (assistant(call(f"c{n}")), result(f"c{n}")))]
     messages[6000] = result("nope")

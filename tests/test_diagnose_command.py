@@ -5,7 +5,7 @@ import pytest
 
 from tests.wire import QUESTION, assistant, call, result
 from toolcall_lab.cli import diagnose as command
-from toolcall_lab.cli.diagnose import diagnose_file
+from toolcall_lab.cli import main
 
 BROKEN = {"messages": [QUESTION, assistant(call()), result("深圳")]}
 TEXT = json.dumps(BROKEN, ensure_ascii=False, indent=2)
@@ -16,7 +16,7 @@ def run(tmp_path, capsys):
     def run(data):
         file = tmp_path / "request.json"
         file.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
-        return diagnose_file(str(file)), *capsys.readouterr()
+        return main(["diagnose", str(file)]), *capsys.readouterr()
 
     return run
 
@@ -43,7 +43,7 @@ def test_advice_and_a_good_request_exit_0(run):
 
 def test_a_dash_is_standard_input(monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode("utf-16"))))
-    assert diagnose_file("-") == 1
+    assert main(["diagnose", "-"]) == 1
     assert "深圳" in capsys.readouterr().out
 
 
@@ -69,7 +69,7 @@ def test_a_file_with_no_request_exits_2_and_says_why(run, data, words):
 
 
 def test_a_missing_or_huge_file_exits_2(run, tmp_path, monkeypatch):
-    assert diagnose_file(str(tmp_path / "missing.json")) == diagnose_file(str(tmp_path)) == 2
+    assert main(["diagnose", str(tmp_path / "missing.json")]) == main(["diagnose", str(tmp_path)]) == 2
     monkeypatch.setattr(command, "MAX_BYTES", 10)
     code, _, err = run(BROKEN)
     assert code == 2 and "too large" in err

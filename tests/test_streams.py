@@ -183,3 +183,23 @@ def test_any_cutting_of_the_arguments_joins_up_again(arguments, size, repeat_lab
     labels = {"name": NAME, "id": "a"} if repeat_labels else {}
     pieces = [piece(text[at : at + size], index=0, **labels) for at in range(0, len(text), size)]
     assert assembled(piece("", NAME, index=0, id="a"), *pieces)["tool_calls"] == [call("a", text)]
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+@pytest.mark.parametrize(
+    ("api", "events"),
+    [
+        ("chat", [piece("", "delete_notes", index=0, id="a"), chunk("tool_calls")]),
+        ("responses", [{"type": "response.created"}, {"type": "response.completed", "response": {"output": []}}]),
+    ],
+)
+def test_a_stream_that_broke_off_is_not_recorded(live, course, monkeypatch, capsys, api, events, is_cut):
+    monkeypatch.setenv("TOOLCALL_MODE", "record")
+    live.send(map(event, events[:1] if is_cut else events), kind="text/event-stream")
+    client, model = connect()
+    if api == "chat":
+        list(client.chat.completions.create(model=model, messages=[QUESTION], stream=True))
+    else:
+        list(client.responses.create(model=model, input=[QUESTION], stream=True))
+    assert len(list(course.rglob("*.json"))) == (0 if is_cut else 1)
+    assert ("not stored" in capsys.readouterr().out) is is_cut

@@ -16,6 +16,7 @@ from toolcall_lab.language import _
 from toolcall_lab.replay import files
 from toolcall_lab.replay.files import Exchange
 from toolcall_lab.replay.recordings import Recordings
+from toolcall_lab.replies.streams import is_whole
 from toolcall_lab.settings.course import RECORDINGS
 from toolcall_lab.wire import CHAT, RESPONSES, Json, clip
 
@@ -62,7 +63,10 @@ class Recorder:
         for chunk in chunks:
             seen.append(chunk)
             yield chunk
-        self._keep(endpoint, request, seen)
+        if is_whole(endpoint, seen):
+            self._keep(endpoint, request, seen)
+        else:
+            print(_("This reply was not stored. {reason}").format(reason=_("The stream stopped before its end.")))
 
     def _keep(self, endpoint: str, request: Json, response: Json | list[Json]) -> None:
         provenance = {

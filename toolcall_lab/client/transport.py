@@ -6,7 +6,7 @@ from typing import Protocol
 
 import httpx2
 
-from toolcall_lab.diagnosis import Problem, diagnose, diagnose_responses
+from toolcall_lab.diagnosis import Problem, diagnose
 from toolcall_lab.errors import CourseError, status_error
 from toolcall_lab.language import _
 from toolcall_lab.replies.mending import mend_reply
@@ -46,7 +46,7 @@ class CourseTransport(httpx2.BaseTransport):
         body = parse(request.content)
         asks_a_model = endpoint in (CHAT, RESPONSES) and request.method == "POST"
         if asks_a_model:
-            self._judge((diagnose if endpoint == CHAT else diagnose_responses)(body), request)
+            self._judge(diagnose(body, endpoint), request)
         reply = self._source.ask(request, endpoint, body if isinstance(body, dict) else None)
         headers = {SOURCE: request.extensions.get(SOURCE, "live")}
         if not isinstance(reply, dict):

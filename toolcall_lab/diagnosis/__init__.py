@@ -13,7 +13,7 @@ from toolcall_lab.diagnosis.problem import Problem, in_fixing_order, problem
 from toolcall_lab.language import _
 from toolcall_lab.wire import CHAT, RESPONSES, plain
 
-__all__ = ["Problem", "diagnose", "diagnose_responses"]
+__all__ = ["Problem", "diagnose"]
 
 _OPTIONS = ("tools", "tool_choice", "parallel_tool_calls")
 _ONLY_IN_RESPONSES = {"input", "previous_response_id", "conversation", "instructions"}
@@ -40,10 +40,6 @@ def diagnose(request: Any, endpoint: str | None = None) -> list[Problem]:
     problems += check_tools(request, endpoint)
     problems += check_choice(request, endpoint)
     return in_fixing_order(problems)
-
-
-def diagnose_responses(request: Any) -> list[Problem]:
-    return diagnose(request, RESPONSES)
 
 
 def _listed(value: Any) -> Any:

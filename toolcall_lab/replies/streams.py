@@ -10,7 +10,7 @@ from toolcall_lab.language import _
 from toolcall_lab.replies import failures
 from toolcall_lab.replies.fragments import Calls, joined, merge
 from toolcall_lab.replies.mending import mend_message, report
-from toolcall_lab.wire import Json, as_dict, as_list, clip, function_of, parse, quoted, text_of
+from toolcall_lab.wire import RESPONSES, Json, as_dict, as_list, clip, function_of, parse, quoted, text_of
 
 if TYPE_CHECKING:
     from openai.types.chat import ChatCompletionMessage
@@ -23,6 +23,24 @@ def assemble(chunks: Iterable[Any]) -> ChatCompletionMessage:
     """
     from openai.types.chat import ChatCompletionMessage
 
+    notes: list[str] = []
+    message = _join(chunks, notes)
+    report(notes)
+    return ChatCompletionMessage.construct(**message)
+
+
+def is_whole(endpoint: str, chunks: list[Json]) -> bool:
+    """False for a stream that can be seen to have broken off."""
+    if endpoint == RESPONSES:
+        return any(chunk.get("type") in ("response.completed", "response.incomplete") for chunk in chunks)
+    try:
+        _join(chunks, [])
+    except CourseError:
+        return False
+    return True
+
+
+def _join(chunks: Iterable[Any], notes: list[str]) -> Json:
     fields: Json = {}
     details: list[Json] = []
     calls = Calls()
@@ -51,15 +69,12 @@ def assemble(chunks: Iterable[Any]) -> ChatCompletionMessage:
     message = {**joined(fields), "role": "assistant"}
     if details:
         message["reasoning_details"] = [joined(detail) for detail in details]
-    notes: list[str] = []
     if made := calls.made(notes):
         message["tool_calls"] = made
     if not finish_reason:
         _require_finished(made)
         notes.append(_("the stream gave no finish_reason, so more may have been on its way"))
-    message = mend_message(message, finish_reason, notes, seed=reply_id)
-    report(notes)
-    return ChatCompletionMessage.construct(**message)
+    return mend_message(message, finish_reason, notes, seed=reply_id)
 
 
 def _chunks_in(stream: Any) -> Iterator[Json]:
