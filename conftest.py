@@ -7,7 +7,8 @@ import pytest
 
 # Set before any kernel starts. Replay in the environment wins before .env is even opened, so no key is spent.
 for name in [name for name in os.environ if name.startswith(("OPENAI_", "TOOLCALL_"))]:
-    del os.environ[name]
+    if name != "TOOLCALL_LOCAL_MODEL":  # only names a file, for pytest -m model
+        del os.environ[name]
 os.environ["TOOLCALL_MODE"] = "replay"
 
 # Keeps the user's own start-up files and history out of the kernels.

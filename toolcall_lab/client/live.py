@@ -46,7 +46,8 @@ class Live:
         self.provider = provider
         self.server = provider.host
         self._own = own
-        self._name, self._advise = own or (provider.host, failures.advise)
+        self._name = own.name if own else provider.host
+        self._advise = own.advise if own else failures.advise
         self._key_is_a_word = bool(_ORDINARY_WORD.fullmatch(provider.key)) or provider.key in provider.model
         try:
             self._http = http_client(provider.base_url)
