@@ -71,9 +71,7 @@ def local_model(slots: int = 1) -> Iterator[LocalModel]:
     from toolcall_lab.local.weights import find_weights
 
     weights = find_weights(slots)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    key = secrets.token_urlsafe()
+    port, key = free_port(), secrets.token_urlsafe()
     settings = engine_settings(weights, slots) | {"port": port, "api_keys": [key]}
     with (
         tempfile.TemporaryFile() as log,
@@ -86,6 +84,11 @@ def local_model(slots: int = 1) -> Iterator[LocalModel]:
             yield LocalModel(url, key, weights.name, weights.note, weights.path, process, log)
         finally:
             process.kill()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return int(free.getsockname()[1])
 
 
 def _require_the_extra() -> None:
