@@ -1,228 +1,163 @@
-"""Every exercise as the notebook prints it: the starter, the solution, and the solution with a likely slip."""
+"""The checks, on the notebooks' own exercises and on answers as learners write them."""
 
-import contextlib
-import functools
-import io
-import re
+import json
+import linecache
 import sys
 
 import pytest
 
 import weather_tool
 from scripts import lessons
-from toolcall_lab import check
+from tests.answers import BASE, REBUILT, RIGHT, SLIPS, WEATHER, edited
+from tests.exercises import WITH_EXERCISE, check_of, defined_above, exercise, printed, verdict
+from toolcall_lab import check, open_meteo
 from toolcall_lab.language import is_chinese, language_of
 
-NOTEBOOKS = lessons.ROOT / "notebooks"
-WITH_EXERCISE = [path for path in lessons.lesson_paths() if not path.name.startswith("00")]
-
-# For each lesson: text in its solution, what a learner might write instead, and words from the hint for that.
-SLIPS = {
-    "01": [
-        ('"type": "function",\n', "", '"type": "function"'),
-        ('"function": {', "**{", "inner dict"),
-        ('"get_forecast"', '"forecast"', "must be get_forecast"),
-        ('"string"', '"str"', 'no type "str"'),
-        ('"integer"', '"string"', "whole number"),
-        ('"type": "object",', "", 'needs "type": "object"'),
-        ('"days": {', '"count": {', "two arguments"),
-        (', "description": "How many days ahead to look."', "", "Give days a description"),
-        ('["location"]', "[]", "without a location"),
-        ('["location"]', '["location", "days"]', "has a default"),
-    ],
-    "02": [
-        ('"model": model,', "", "name the model"),
-        ('"tools": TOOLS,', "", "never hears"),
-        ("TOOLS", "TOOLS[0]", "must be a list, even"),
-        ('[{"role": "user", "content": "Do I need a coat in Berlin?"}]', '"Hi"', "messages must be a list"),
-        ('"user"', '"assistant"', "comes from you"),
-    ],
-    "03": [
-        (" or []", "", "tool_calls is None"),
-        ("call.function.name", "call.name", "one level down"),
-        ("call.function.name", 'call["function"]', "use dots"),
-        ("call.function.name", "call.id", "the ids"),
-        (" or []]", "][:1]", "only the first"),
-        ("return ", "", "gave back None"),
-        ("(call_names)", "([])", "function itself"),
-    ],
-    "04": [
-        ("json.loads", "", "is a string"),
-        ("json.loads", "eval", "eval would run"),
-        ("call.function.arguments", "call.arguments", "is at call.function.arguments"),
-        ('arguments["location"]', "arguments", "whole dict"),
-        ('arguments["location"]', "call.function.arguments", "raw text"),
-        ('arguments["location"]', '"Shenzhen"', "expected Oslo"),
-    ],
-    "05": [
-        ('"tool",', '"user",', 'the role "tool"'),
-        ('"tool_call_id"', '"id"', "spelled tool_call_id"),
-        ("call.id", "call.function.name", "function's name"),
-        ("call.id", "response.id", "that you are given"),
-        ('"content"', '"result"', "under the key content"),
-        ("json.dumps", "", "travel as a string"),
-        ("json.dumps", "str", "single quotes"),
-        ("json.dumps(result)", "json.dumps(json.dumps(result))", "encoded twice"),
-    ],
-    "06": [
-        (", message]", "]", "answers no call"),
-        ('{"role": "user", "content": text}, ', "", "Start with the question"),
-        ("return messages", "return messages[:3]", "has no result"),
-        ("return messages", "return messages[:1]", "After the question"),
-        ("return messages", "return messages[::-1]", "before its call"),
-        ("json.dumps(result)", "json.dumps(results[0])", "This call's result is"),
-        ("json.dumps", "", "must be a string"),
-    ],
-    "07": [
-        ("messages.append(message)", "pass", "answers no call"),
-        ("in message.tool_calls:", "in message.tool_calls[:1]:", "has no result"),
-        (", tools=TOOLS).choices", ").choices", "must offer the tool"),
-        ("if not message.tool_calls", "if False", "has no call"),
-        ("if not message.tool_calls", "if True", "no second request"),
-        ('get_current_weather(arguments["location"])', "arguments", "arguments back"),
-        ('arguments["location"]', "call.function.arguments", "raw text"),
-        ('arguments["location"]', '"Shenzhen"', "same result"),
-        ("return response.choices[0].message.content", "return response", "text of the second reply"),
-        ('"content": question', '"content": "Hi"', "still hold the question"),
-    ],
-    "further/01": [
-        ("in calls", "in calls[:1]", "has no result"),
-        ("call.id", "calls[0].id", "already answered"),
-        ('weather_by_city[json.loads(call.function.arguments)["location"]]', "weather_by_city[call.id]", "keyed by"),
-        ("json.dumps(result)", "json.dumps(list(weather_by_city.values())[len(messages)])", "This call's result"),
-    ],
-    "further/02": [
-        ('call.function.name != "get_current_weather"', "False", "Check the name"),
-        ("except ValueError", "except KeyError", "Catch the ValueError"),
-        ("not isinstance(arguments, dict) or ", "", "that it is a dict"),
-        ('list(arguments) != ["location"]', "False", "location is there"),
-        ('list(arguments) != ["location"]', '"location" not in arguments', "besides location"),
-        ('not isinstance(arguments["location"], str)', "False", "location is a string"),
-        ("return None", 'return "Fine."', "give back None"),
-    ],
-    "further/03": [
-        ('name != "save_note" or ', "", "delete_note got"),
-        ('name != "save_note"', 'name == "delete_note"', "List what is allowed"),
-        ('file.endswith(".txt")', '".txt" in file', "must end in .txt"),
-        (' and "/" not in file', "", "../todo.txt got"),
-        ('.get("name")', '["name"]', "leave an argument out"),
-        ('file.endswith(".txt")', "False", "should be allowed"),
-    ],
-    "further/04": [
-        ("Temperature, to_f", "Temperature.model_json_schema(), to_f", "class itself"),
-        ("Temperature, to_fahrenheit)", "Temperature, to_fahrenheit(1))", "execute is the function"),
-        ("celsius: float", "celsius: int", "is a float"),
-        ("celsius: float", "c: float", "one field"),
-        ("def to_fahrenheit(celsius)", "def to_fahrenheit(c)", "is called as"),
-        (" + 32", "", "212"),
-    ],
-    "further/05": [
-        ('"strict": True,', "", 'Put "strict"'),
-        ('"additionalProperties": False,', "", "forbid other"),
-        ('["location", "days"]', '["location"]', "leaves out"),
-        ('["integer", "null"]', '"integer"', "no preference"),
-    ],
-    "further/06": [
-        ("so_far + ", "", "replaced the one before"),
-        ("fragment.index", "0", "Keep them apart"),
-        ('.get(fragment.index, "")', "[fragment.index]", "empty string"),
-        (" or []", "", "no tool_calls"),
-        ("in chunk.choices", "in [chunk.choices[0]]", "no choices"),
-        (' or "")', ")", "can be None"),
-    ],
-    "further/07": [
-        ('"type": "function_call_output"', '"role": "tool"', "has no role"),
-        ('"call_id"', '"tool_call_id"', "is call_id"),
-        ("item.call_id", "item.id", "names the item"),
-        ('"output"', '"content"', "under the key output"),
-        ("json.dumps", "", "travel as a string"),
-    ],
-}
-
-OWN_WORDS = [
-    ("01", "Get the weather for the coming days in a city.", "预报"),
-    ("02", "Do I need a coat in Berlin?", "Anything at all."),
-    ("05", "json.dumps(result)", "json.dumps(result, indent=2, sort_keys=True)"),
-    ("06", ", message]", ", message.to_dict()]"),
-    ("07", "messages = [", 'messages = [{"role": "system", "content": "Be brief."}, '),
-    ("07", "json.dumps(result)", 'f"The tool says {result}"'),
-    ("further/04", '{"fahrenheit": celsius * 9 / 5 + 32}', "round(celsius * 1.8 + 32, 1)"),
-    ("further/05", '{"type": ["integer", "null"]}', '{"anyOf": [{"type": "integer"}, {"type": "null"}]}'),
-]
+TICK = "✓ That is right.\n"
 
 
-@functools.cache
-def exercise(path):
-    """The names that the lesson has defined by the time of its exercise, the starter, and the solution."""
-    cells = lessons.read(path).cells
-    (place,) = (place for place, cell in enumerate(cells) if cell.metadata.get("tags") == ["exercise"])
-    names = {"__name__": "lesson"}
-    with contextlib.redirect_stdout(io.StringIO()):
-        for cell in cells[:place]:
-            exec(cell.source if cell.cell_type == "code" else "", names)
-    folded = re.fullmatch(r"<details>.*```python\n(.*)```\s*</details>", cells[place + 1].source, re.DOTALL)
-    return names, cells[place].source, folded[1]
-
-
-def verdict(source, names):
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        exec(source, dict(names))
-    return printed.getvalue()
-
-
-def changed(lesson, old, new):
-    (path,) = NOTEBOOKS.glob(f"{lesson}_*.ipynb")
-    names, _, solution = exercise(path)
-    assert old in solution
-    return verdict(solution.replace(old, new), names)
-
-
-@pytest.mark.parametrize("path", WITH_EXERCISE, ids=lambda path: str(path.relative_to(NOTEBOOKS)))
+@pytest.mark.parametrize("path", [p for p in WITH_EXERCISE if check_of(p) != "examples"], ids=lessons.name_of)
 def test_the_starter_fails_and_the_solution_passes_in_the_lessons_language(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     monkeypatch.delitem(sys.modules, weather_tool.__name__)  # its schema is in the language of its import
-    names, starter, solution = exercise(path)
-    failed, passed = verdict(starter, names), verdict(solution, names)
+    names, (_, starter, solution) = defined_above(path), exercise(path)
+    failed, passed = printed(starter, names), printed(solution, names)
     assert (failed[0], passed[0]) == ("✗", "✓")
+    assert "..." in failed and failed.count("\n") == passed.count("\n") == 1
     assert is_chinese(failed) == is_chinese(passed) == (language_of(path) == "zh")
 
 
-@pytest.mark.parametrize("lesson", SLIPS)
-def test_each_likely_slip_gets_its_own_hint(lesson):
-    hints = [changed(lesson, old, new) for old, new, _ in SLIPS[lesson]]
-    for hint, (*_, words) in zip(hints, SLIPS[lesson], strict=True):
-        assert hint.startswith("✗") and words in hint
-    assert len(set(hints)) == len(hints)
+def test_every_check_has_right_and_wrong_answers():
+    assert BASE.keys() == RIGHT.keys() == SLIPS.keys() == set(check.__all__) - {"examples"}
 
 
-def test_every_exercise_has_slips():
-    assert 2 * len(SLIPS) == len(WITH_EXERCISE)
+@pytest.mark.parametrize("name", BASE)
+def test_a_right_answer_passes_however_it_is_written(name):
+    assert verdict(name, BASE[name]) == TICK
+    for old, new in RIGHT[name]:
+        assert verdict(name, edited(name, old, new)).startswith(TICK), new
 
 
-@pytest.mark.parametrize(("lesson", "old", "new"), OWN_WORDS)
-def test_a_right_answer_in_other_words_passes(lesson, old, new):
-    assert changed(lesson, old, new).startswith("✓")
+@pytest.mark.parametrize("name", BASE)
+def test_a_slip_gets_a_hint_about_that_slip(name):
+    for old, new, words in SLIPS[name]:
+        hint = verdict(name, edited(name, old, new))
+        assert hint.startswith("✗") and words in hint, new
+        assert ("eval" in hint) <= ("eval" in new) and ("with dots" in hint) <= ('call["' in new)
 
 
-@pytest.mark.parametrize("name", check.__all__)
-def test_a_check_answers_anything_with_a_hint(name, capsys):
-    oddities = [
-        None,
-        0,
-        "",
-        "text",
-        [],
-        [[]],
-        [None],
-        [{}],
-        {},
-        {"role": "tool"},
-        {"function": {}},
-        {0: 1},
-        object,
-        print,
-    ]
-    for odd in oddities:
+@pytest.mark.parametrize(
+    ("name", "old", "slip"),
+    [
+        ("schema", '"required": ["location"]', '"required": "location"'),
+        ("schema", '"required": ["location"]', '"required": ["city"]'),
+        ("schema", '"type": "integer"', '"type": "int"'),
+        ("schema", '"type": "integer"', '"type": ["integer", None]'),
+        ("strict_schema", '"type": ["integer", "null"]', '"type": int'),
+        ("strict_schema", '"required": ["location", "days"]', '"required": "location"'),
+        ("strict_schema", '"additionalProperties": False', '"additionalProperties": "false"'),
+        ("first_request", '"model": model', '"model": "model"'),
+    ],
+)
+def test_the_code_in_a_hint_mends_the_answer(name, old, slip):
+    hint = verdict(name, edited(name, old, slip)).rstrip(".\n")
+    fix = hint[hint.rindex(slip.split(":")[0] + ":") :]
+    assert verdict(name, edited(name, old, fix)) == TICK
+
+
+def test_with_no_evidence_the_hint_is_the_line_the_input_and_what_was_expected(monkeypatch, capsys):
+    source = "def city(call):\n    return 1 / len(call.id[:0])\n"
+    monkeypatch.setitem(linecache.cache, "cell", (0, None, source.splitlines(True), "cell"))
+    exec(compile(source, "cell", "exec"), names := {})
+    check.location_of(names["city"])
+    raised, line, given, expected = capsys.readouterr().out.splitlines()
+    assert raised == "✗ Not yet. Your function raised ZeroDivisionError: division by zero"
+    assert (line.strip(), expected.strip()) == ("Line 2: return 1 / len(call.id[:0])", "Expected: 'Paris'")
+    assert """arguments='{"location": "Paris"}'""" in given
+
+
+def test_a_rebuilt_message_passes_with_a_note():
+    assert "as it came" in verdict("round_two", edited("round_two", ", message]", f", {REBUILT}]")).removeprefix(TICK)
+
+
+@pytest.mark.parametrize("name", BASE)
+def test_a_check_answers_anything_with_the_same_hint_each_time(name, capsys):
+    holds_itself = []
+    holds_itself += [holds_itself] * 50
+    dicts = [{}, {0: 1}, {"role": []}, {"role": "tool", "tool_call_id": [], "content": 1}, {"function": {}}]
+    for odd in [None, 0, "", "text", [], [[]], [None], {1, "a"}, object, print, holds_itself, *dicts, dicts]:
         for answer in (odd, lambda *_, odd=odd: odd):
             getattr(check, name)(answer)
-            assert capsys.readouterr().out.count("✗") == 1
+            hint = capsys.readouterr().out
+            assert hint.count("✗") == 1 and "cannot read" not in hint and " at 0x" not in hint and len(hint) < 5000
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("while True: pass", "ran on and on"),
+        ("while True:\n    try: int('x')\n    except: pass", "ran on and on"),
+        ("while True:\n    try: [n for n in range(3)]\n    except: pass", "ran on and on"),
+        ("items = [1]\nfor item in items: items.append(item)", "ran on and on"),
+        ("import time\nwhile True: time.sleep(60)", "ran on and on"),
+        (
+            "while True:\n    try: client.chat.completions.create(model=model, messages=[])\n    except: pass",
+            "request 1",
+        ),
+        ("return answer(client, model, question)", "RecursionError"),
+        ("raise SystemExit", "SystemExit"),
+        ("return type('Odd', (), {'__repr__': lambda self: 1 / 0})()", "cannot read"),
+    ],
+)
+def test_a_check_ends_whatever_the_function_does(body, words):
+    tracer = sys.gettrace()
+    assert words in verdict("ask", edited("ask", "", body))
+    assert sys.gettrace() is tracer
+
+
+def test_live_weather_is_not_looked_up(monkeypatch):
+    looked_up = []
+    monkeypatch.setattr(weather_tool, "uses_sample_weather", lambda: False)
+    monkeypatch.setattr(open_meteo, "current_weather", looked_up.append)
+    assert verdict("ask", BASE["ask"]) == verdict("loop", BASE["loop"]) == TICK
+    assert "did not run" in verdict("ask", edited("ask", WEATHER, "arguments"))
+    assert looked_up == []
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "def get_current_weather(location, unit='F', ticks=iter(range(99))): return {'now': next(ticks)}",
+        "def get_current_weather(location): return f'Sunny in {location}'",
+        "TOOLS = [{'type': 'function', 'function': {'name': 'get_time'}}, *TOOLS]",
+    ],
+)
+def test_an_edited_tool_is_judged_by_what_it_returns(edit):
+    assert verdict("ask", f"{edit}\n{BASE['ask']}") == TICK
+    assert verdict("ask", f"{edit}\n{edited('ask', WEATHER, 'arguments')}").startswith("✗")
+
+
+def test_hints_are_in_the_lessons_language(monkeypatch):
+    monkeypatch.setenv("TOOLCALL_LANGUAGE", "zh")
+    for name in BASE:
+        assert verdict(name, BASE[name]) == "✓ 答对了。\n"
+        assert verdict(name, edited(name, *SLIPS[name][0][:2])).startswith("✗ 还不对。")
+
+
+@pytest.mark.parametrize(
+    ("function", "cases", "words"),
+    [
+        (lambda a, b: {"sum": [a + b]}, [((1, 2), {"sum": [3]}), ((0.1, 0.2), {"sum": [0.3]})], "✓"),
+        (lambda text: eval(text), [("1 + 1", 2)], "✓"),
+        (lambda items: items.clear(), [(([1],), None)], "✓"),
+        (lambda n: sum(1 for _ in range(n)), [((30_000,), 30_000)], "✓"),
+        (lambda a, b: a * b, [((2, 2), 4), ((2, 3), 5)], "a = 2\n        b = 3\n    Expected: 5\n    Got: 6"),
+        (lambda a: ..., [((1,), 1)], "✗ Not yet. Replace the ..."),
+        (lambda a: a, [], "one or more pairs"),
+        (lambda a: a, [(1, 2, 3)], "one or more pairs"),
+    ],
+)
+def test_examples_is_the_check_for_any_lesson(function, cases, words, capsys):
+    before = json.dumps(cases)
+    check.examples(function, cases)
+    assert words in capsys.readouterr().out and json.dumps(cases) == before

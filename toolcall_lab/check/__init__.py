@@ -1,17 +1,9 @@
-"""The exercises' checks. Each prints success or one hint, never raises, and asks no model."""
+"""The exercises' checks. Each prints a tick or one hint, never raises, and asks no model."""
 
-from toolcall_lab.check.core import call_names, first_request, location_of, round_two, schema, tool_message
+from toolcall_lab.check.calls import approve, call_names, join_arguments, location_of, parse_calls, problem_with
+from toolcall_lab.check.declarations import first_request, own_tool, schema, strict_schema
 from toolcall_lab.check.exchanges import ask, loop
-from toolcall_lab.check.further import (
-    approve,
-    function_output,
-    join_arguments,
-    own_tool,
-    problem_with,
-    strict_schema,
-    tool_messages,
-)
-from toolcall_lab.check.lessons import next_turn, parse_calls
+from toolcall_lab.check.results import function_output, next_turn, round_two, tool_message, tool_messages
 from toolcall_lab.check.verdict import examples
 
 __all__ = [

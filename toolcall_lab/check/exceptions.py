@@ -2,12 +2,15 @@
 
 import builtins
 import difflib
+import dis
 import re
 import traceback
+from collections.abc import Iterable
+from types import FrameType
 
 import pydantic
 
-from toolcall_lab.check.hints import cut
+from toolcall_lab.check.hints import cut, shown
 from toolcall_lab.check.running import Run
 from toolcall_lab.language import _
 from toolcall_lab.wire import parse
@@ -17,19 +20,33 @@ _PYTHON_FOR = {"true": "True", "false": "False", "null": "None"}
 
 def explain(error: BaseException, run: Run) -> str:
     own = [(frame, number) for frame, number in traceback.walk_tb(error.__traceback__) if run.is_own(frame)]
-    known = []
-    if own:
-        run.point_at(*own[-1])
-        known = [*own[-1][0].f_locals, *own[-1][0].f_globals, *dir(builtins)]
     advice = ""
-    if isinstance(error, NameError) and error.name:
-        advice = _unknown_name(error.name, known)
-    elif isinstance(error, AttributeError) and error.name:
-        advice = _unknown_attribute(error.obj, error.name, run)
-    elif isinstance(error, TypeError):
-        advice = _wrong_type(str(error), run)
+    if own:
+        frame, number = own[-1]
+        run.point_at(frame, number)
+        if isinstance(error, NameError) and error.name:
+            advice = _unknown_name(error.name, [*frame.f_locals, *frame.f_globals, *dir(builtins)])
+        elif isinstance(error, AttributeError) and error.name:
+            advice = _unknown_attribute(error.obj, error.name, run)
+        elif isinstance(error, TypeError):
+            advice = _wrong_type(str(error), *_mentions(frame, number))
+        elif isinstance(error, KeyError) and error.args:
+            advice = _("A dict was asked for the key {key}, which it does not have.").format(key=shown(error.args[0]))
     raised = _("Your function raised {error}").format(error=cut(f"{type(error).__name__}: {error}"))
     return f"{raised}\n{advice}".rstrip()
+
+
+def _mentions(frame: FrameType, number: int) -> tuple[set[str], list[object]]:
+    """The attributes that a line reads, and the values of its variables. Bytecode has them when no source is kept."""
+    spans = [range(start, end) for start, end, line in frame.f_code.co_lines() if line == number]
+    steps = [step for step in dis.get_instructions(frame.f_code) if any(step.offset in span for span in spans)]
+    attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+    return attributes, [frame.f_locals.get(name) for name in variables_read(steps)]
+
+
+def variables_read(steps: Iterable[dis.Instruction]) -> set[str]:
+    loads = (step.argval for step in steps if re.search("LOAD_(FAST|DEREF|CLOSURE)", step.opname))
+    return {name for names in loads for name in (names if isinstance(names, tuple) else [names])}
 
 
 def _unknown_name(name: str, known: list[str]) -> str:
@@ -54,26 +71,35 @@ def _unknown_attribute(owner: object, name: str, run: Run) -> str:
             return _("This is an object, not a dict. Reach its fields with dots.")
         fields = [field for field, _value in owner if field in owner.model_fields_set]
         return _similar(name, dir(owner)) or _("This object has: {fields}.").format(fields=", ".join(fields))
+    if owner is None and name in ("append", "extend"):
+        return _("This is None, not a list. Note that append and extend change a list, and give back None.")
     if isinstance(owner, dict) and name in owner:
         return _('This is a dict, so write ["{name}"] in place of .{name}').format(name=name)
     if isinstance(owner, list) and owner and hasattr(owner[0], name):
-        return _("This is a list. Each item in it has {name}, so loop over them.").format(name=name)
+        return _("This is a list, and .{name} belongs to each item in it. Loop over them.").format(name=name)
     if isinstance(owner, str) and name == "read" and "load" in run.names:
         return _("json.load reads a file. json.loads, with an s, reads a string.")
-    if isinstance(owner, str) and isinstance(parse(owner), dict) and (hasattr(dict, name) or name in parse(owner)):
+    if _is_json_text(owner) and (hasattr(dict, name) or name in parse(owner)):
         return _still_text()
     return _similar(name, dir(owner))
 
 
-def _wrong_type(text: str, run: Run) -> str:
+def _wrong_type(text: str, attributes: set[str], values: list[object]) -> str:
     if re.match(r"'(Chat|Choice|Function|Response)\w*' object is not subscriptable", text):
         return _("This is an object, not a dict. Reach its fields with dots.")
     if text.startswith("dump() missing"):
         return _("json.dump writes to a file. json.dumps, with an s, gives a string.")
     if text.startswith("the JSON object must be str") and text.endswith("not dict"):
         return _("json.loads turns text into a dict, and this is a dict already. json.dumps goes the other way.")
+    if text == "'NoneType' object is not iterable" and "tool_calls" in attributes:
+        return _("Test for None first, or loop over tool_calls or [].")
+    is_unparsed = ("arguments" in attributes and "loads" not in attributes) or any(map(_is_json_text, values))
     used_as_dict = text.startswith("string indices") or text.endswith("must be a mapping, not str")
-    return _still_text() if used_as_dict and "arguments" in run.names and "loads" not in run.names else ""
+    return _still_text() if used_as_dict and is_unparsed else ""
+
+
+def _is_json_text(value: object) -> bool:
+    return isinstance(value, str) and isinstance(parse(value), dict)
 
 
 def _still_text() -> str:

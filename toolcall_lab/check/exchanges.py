@@ -2,6 +2,7 @@
 
 from toolcall_lab.check.hints import require
 from toolcall_lab.check.practice import MODEL, PracticeServer, Script
+from toolcall_lab.check.samples import no_call
 from toolcall_lab.check.verdict import Answer, exercise
 from toolcall_lab.language import _
 
@@ -23,6 +24,8 @@ def loop(answer: Answer) -> None:
         _converse(answer, script, max_rounds=4)
     _converse(answer, Script([["Paris"], ["Tokyo", "Cairo"], ["Paris"]], again), max_rounds=6)
     _converse(answer, Script([["Berlin"], ["London"]], last), max_rounds=3)
+    invented = _("This call is to a tool that does not exist. run gives an error for it, and that is its result.")
+    _converse(answer, Script([["Paris"]], invented, invents=True), max_rounds=4)
     for limit in (2, 1, 7):
         _converse(answer, Script([["Harbin"]] * (limit + 1), endless, content=_("Let me look.")), max_rounds=limit)
 
@@ -31,7 +34,7 @@ def _one_round() -> list[Script]:
     return [
         Script([["Paris"]]),
         Script([["Tokyo", "Berlin"]], _("This reply has more than one call.")),
-        Script([], _("This reply has no call, so its tool_calls is None.")),
+        Script([], no_call()),
         Script([["北京", "Biel/Bienne", "New York", "北京"]], _("Here one city comes twice, and one is unknown.")),
         Script([["Cairo"]], _("This reply has both some text and a call."), content=_("Let me look.")),
         Script([["London"]], _('This reply has a call, though its finish_reason is "stop".'), finish_reason="stop"),

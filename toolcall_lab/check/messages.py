@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from toolcall_lab.check.hints import Hint, require, shown
@@ -11,7 +12,7 @@ from toolcall_lab.language import _
 from toolcall_lab.wire import NOT_JSON, Json, as_dict, as_list, calls_of, dump, function_of, parse, plain, text_of
 
 _INSTRUCTIONS = ("system", "developer")
-_LONGEST_RESULT = 20_000
+_MOST_OBJECTS = 50
 
 
 def require_keys(fields: Any, needed: Iterable[str], allowed: Iterable[str] = ()) -> None:
@@ -19,34 +20,38 @@ def require_keys(fields: Any, needed: Iterable[str], allowed: Iterable[str] = ()
     require(isinstance(fields, dict), _("Give back one dict, with the keys {keys}."), keys=_(", ").join(needed))
     missing = [key for key in needed if key not in fields]
     extra = [key for key in fields if key not in (*needed, *allowed)]
-    if missing and extra:
-        text = _("The key {missing} is missing, and {extra} is not a key that belongs here.")
-        raise Hint(text.format(missing=shown(missing[0]), extra=shown(extra[0])))
-    if missing:
-        raise Hint(_("The key {missing} is missing.").format(missing=shown(missing[0])))
-    if extra:
-        raise Hint(_("{extra} is not a key that belongs here. Take it out.").format(extra=shown(extra[0])))
+    values = {"missing": shown(missing[0]) if missing else "", "extra": shown(extra[0]) if extra else ""}
+    values["fields"] = shown(fields, 70)
+    require(
+        not (missing and extra),
+        _("{fields} needs the key {missing}, and has {extra}, which does not belong."),
+        **values,
+    )
+    require(not missing, _("{fields} needs the key {missing}."), **values)
+    require(not extra, _("{fields} has the key {extra}, which does not belong. Take it out."), **values)
+
+
+def carries(content: Any, result: Any) -> bool:
+    """Whether the content holds the whole result as JSON. An edited tool's string may also go as it is."""
+    text = text_of(plain(content)) if _is_text(content) else None
+    return text is not None and (text == result or parse(dump(result)) in _values_in(text))
 
 
 def require_result(content: Any, result: Any, others: Iterable[Any] = ()) -> None:
     """The content must carry this result, whole and as JSON, and none of the other calls' results."""
     require(_is_text(content), _("A result travels as a string. Turn it into JSON text with json.dumps."))
     text = text_of(plain(content))
-    if text == result:  # an edited tool may return a string
-        return
-    found, wanted = _values_in(text), parse(dump(result))
-    strays = [other for other in others if other != result and parse(dump(other)) in found]
-    if wanted in found:
+    strays = [other for other in others if other != result and carries(text, other)]
+    if carries(text, result):
         require(not strays, _("One message holds the results of several calls. Each call gets its own alone."))
         return
-    require(
-        not strays, _("The result {other} went to a call that it does not belong to."), other=shown(strays[:1])[1:-1]
-    )
+    if strays:
+        raise Hint(_("The result {other} went to a call that it does not belong to.").format(other=shown(strays[0])))
     require(
         repr(result) not in text,
         _("The result is written as Python, as str() or an f-string writes it. That is not JSON: use json.dumps."),
     )
-    require(parse(parse(text)) != wanted, _("The result is encoded twice. Call json.dumps once."))
+    require(not carries(parse(text), result), _("The result is encoded twice. Call json.dumps once."))
     raise Hint(_("This call's result is {result}, but you sent {text}.").format(result=dump(result), text=shown(text)))
 
 
@@ -108,18 +113,12 @@ def require_conversation(sent: list[Json], expected: list[Json], results: dict[s
     """expected has no tool messages: those of each call must follow it. Returns a note, if one is due."""
     rest, note = list(sent), ""
     for place, wanted in enumerate(expected):
-        _require_next(rest, wanted, expected[place - 1] if place else None)
+        _require_next(rest, wanted, expected[:place], expected[place + 1 :])
         note = _require_unchanged(rest.pop(0), wanted) or note
         if calls := calls_of(wanted):
             count = next((n for n, message in enumerate(rest) if not _is_result(message)), len(rest))
             if count < len(calls) and rest[count:]:
-                _require_not_repeated(rest[count], expected[: place + 1])
-                text = _('A result, with the role "tool", must come next. In its place stands {message}.')
-                require(
-                    rest[count] in expected[place + 1 :] and not _results_in(rest[count:], calls),
-                    text,
-                    message=shown(rest[count]),
-                )
+                _require_no_intruder(rest[count:], calls, expected[: place + 1], expected[place + 1 :])
             require_results(rest[:count], calls, results)
             del rest[:count]
     if rest:
@@ -128,26 +127,32 @@ def require_conversation(sent: list[Json], expected: list[Json], results: dict[s
     return note
 
 
-def _results_in(messages: list[Json], calls: list[Json]) -> bool:
-    return any(message.get("tool_call_id") == call["id"] for message in messages for call in calls)
+def _require_no_intruder(rest: list[Json], calls: list[Json], earlier: list[Json], later: list[Json]) -> None:
+    """A call still lacks its result, and something else comes next. If that is in order, the result is just missing."""
+    _require_not_repeated(rest[0], earlier)
+    comes_later = any(message.get("tool_call_id") == call["id"] for message in rest for call in calls)
+    require(
+        any(_is(rest[0], wanted) for wanted in later) and not comes_later,
+        _('Each call\'s result must come next, with the role "tool". In its place stands {message}.'),
+        message=shown(rest[0]),
+    )
 
 
-def _require_next(rest: list[Json], wanted: Json, previous: Json | None) -> None:
+def _require_next(rest: list[Json], wanted: Json, earlier: list[Json], later: list[Json]) -> None:
     """The next message must be the wanted one, or an attempt at it."""
     if rest and _is(rest[0], wanted):
         return
     what = _describe(wanted)
-    if rest and previous:
-        _require_not_repeated(rest[0], [previous])
-    if any(_is(message, wanted) for message in rest):
-        raise Hint(
-            _("The order is wrong: {what} must come before {message}.").format(what=what, message=shown(rest[0]))
-        )
-    if rest and rest[0].get("role") == wanted["role"]:
-        return
-    if rest and rest[0].get("content") and rest[0]["content"] == wanted["content"]:
-        text = _('The role of {what} is "{role}", not {given}.')
-        raise Hint(text.format(what=what, role=wanted["role"], given=shown(rest[0].get("role"))))
+    if rest:
+        given = rest[0]
+        _require_not_repeated(given, earlier)
+        order = _("The order is wrong: {what} must come before {message}.")
+        require(not any(_is(message, wanted) for message in rest), order, what=what, message=shown(given))
+        if given.get("role") == wanted["role"] and not any(_is(given, other) for other in later):
+            return
+        role = _('Give {what} the role "{role}", not {given}.')
+        is_miscast = _is(given | {"role": wanted["role"]}, wanted)
+        require(not is_miscast, role, what=what, role=wanted["role"], given=shown(given.get("role")))
     raise Hint(_("The messages lack {what}. The server remembers nothing, so it must be sent.").format(what=what))
 
 
@@ -157,25 +162,22 @@ def _require_not_repeated(message: Json, earlier: list[Json]) -> None:
 
 
 def _require_unchanged(message: Json, wanted: Json) -> str:
-    what, content = _describe(wanted), message.get("content")
-    if wanted["role"] != "assistant":
-        require_keys(message, ("role", "content"), allowed=["name"])
-    changed = _("In {what}, {field} should be {expected}, but it is {got}.")
-    calls, wanted_calls = plain(message.get("tool_calls")), calls_of(wanted)
+    """Returns a note if the message was rebuilt without a provider's own fields."""
+    calls, wanted_calls, content = as_list(message.get("tool_calls")), calls_of(wanted), message.get("content")
     require(
-        calls or not wanted_calls,
+        message.get("tool_calls") or not wanted_calls,
         _("The assistant's message has lost its tool_calls. Send the message itself, as it came."),
     )
     require(
-        list(map(_essence, as_list(calls))) == list(map(_essence, wanted_calls)),
-        _("The calls in the assistant's message were changed. Send the message itself, as it came."),
+        list(map(_essence, calls)) == list(map(_essence, wanted_calls)),
+        _("The calls in the assistant's message are not the ones that came. Send the message itself, as it came."),
     )
-    is_kept = _is_text(content) and text_of(plain(content)) == (wanted["content"] or "")
+    empty = [key for key, value in message.items() if not value and wanted["role"] == "assistant"]
+    require_keys(message, ["role"] if wanted_calls else ["role", "content"], allowed=[*wanted, *empty, "name"])
     require(
-        is_kept or (wanted_calls and content in (None, "")),
-        changed,
-        what=what,
-        field="content",
+        _is_text(content) and text_of(plain(content)) == wanted["content"] or wanted_calls and content in (None, ""),
+        _("The content of the {role} message should be {expected}, but it is {got}."),
+        role=wanted["role"],
         expected=shown(wanted["content"]),
         got=shown(content),
     )
@@ -186,7 +188,7 @@ def _require_unchanged(message: Json, wanted: Json) -> str:
 
 def _describe(message: Json) -> str:
     if calls_of(message):
-        return _("the assistant's message with the calls")
+        return _("the assistant's message with the call {id}").format(id=calls_of(message)[0]["id"])
     kinds = {
         "user": _("the user's message {text}"),
         "assistant": _("the assistant's answer {text}"),
@@ -224,9 +226,8 @@ def _is_text(content: Any) -> bool:
 
 def _values_in(text: str) -> list[Any]:
     """What the text stands for as JSON, and every object inside it, so that a result may be wrapped or labelled."""
-    text = text[:_LONGEST_RESULT]
     values = [] if parse(text) is NOT_JSON else [parse(text)]
-    for brace in re.finditer("{", text):
+    for brace in islice(re.finditer("{", text), _MOST_OBJECTS):
         with contextlib.suppress(ValueError, RecursionError):
             values.append(json.JSONDecoder().raw_decode(text, brace.start())[0])
     return values

@@ -10,7 +10,13 @@ import openai
 from toolcall_lab.check import samples
 from toolcall_lab.check.declarations import require_tools
 from toolcall_lab.check.hints import Hint, require, shown
-from toolcall_lab.check.messages import read_messages, require_conversation, require_result, without_instructions
+from toolcall_lab.check.messages import (
+    carries,
+    read_messages,
+    require_conversation,
+    require_result,
+    without_instructions,
+)
 from toolcall_lab.check.running import Run
 from toolcall_lab.language import _
 from toolcall_lab.wire import CHAT, Json, as_dict, as_list, calls_of, dump, function_of, parse, text_of
@@ -33,6 +39,7 @@ class Script:
     about: str = ""
     content: str | None = None
     finish_reason: str = "tool_calls"
+    invents: bool = False
 
     @property
     def question(self) -> str:
@@ -65,6 +72,7 @@ class PracticeServer:
         except Hint as hint:
             self._run.stop(Hint(_("In request {number}: {hint}").format(number=self.requests, hint=hint)))
         message = self._reply(request)
+        self._run.last_reply = shown(samples.reply(calls_of(message), message["content"]))
         finish_reason = self._script.finish_reason if calls_of(message) else "stop"
         choice = {"index": 0, "finish_reason": finish_reason}
         usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
@@ -109,29 +117,30 @@ class PracticeServer:
 
     def _judge_result(self, call_id: str, content: Any) -> None:
         """The result must be one that the learner's own tool gave for this call's city."""
-        city = self._cities[call_id]
-        results = [result for arguments, result in self._run.seen if city in arguments]
-        # A tool behind a cache does not run again, so it is asked.
+        city, seen = self._cities[call_id], list(self._run.seen)
+        results = [result for arguments, result in seen if city.lower() in map(str.lower, map(str, arguments))]
+        values = {"tool": samples.WEATHER_TOOL, "city": shown(city), "content": shown(content)}
+        if self._script.invents:
+            require(not results, _("{tool} was run for a call that names another tool."), **values)
+            require(as_dict(parse(content)).get("error"), _("Its result must be the error from run, as JSON text."))
+            return
+        if None in results:  # an edited tool raised, and what the learner says of that is their own choice
+            return
         for result in results or self._ask_tool(city):
-            try:
-                require_result(content, result)
-            except Hint as hint:
-                fault = hint
-            else:
+            if carries(content, result):
                 self._results[call_id] = result
                 return
         if results:
-            raise fault
-        values = {"tool": samples.WEATHER_TOOL, "city": shown(city), "content": shown(content)}
-        if self._others:
-            text = _("A call asks about {city}, but {tool} was run with {given}. Run it with each call's own location.")
-            raise Hint(text.format(given=", ".join(self._others), **values))
+            require_result(content, results[0], [result for _arguments, result in seen])
+        given = _(", ").join(dict.fromkeys(shown(arguments[0]) for arguments, _result in seen if arguments))
+        text = _("A call asks about {city}, but {tool} was run with {given}. Run it with each call's own location.")
+        require(not given, text, given=given, **values)
         raise Hint(
             _("{tool} did not run for the call about {city}. As its result, you sent {content}.").format(**values)
         )
 
     def _ask_tool(self, city: str) -> list[Any]:
-        self._others = list(dict.fromkeys(shown(arguments[0]) for arguments, _result in self._run.seen if arguments))
+        """A tool behind a cache does not run again, so there is nothing to see. The same cache answers here."""
         module = sys.modules.get("weather_tool")
         tool = self._run.namespace.get(samples.WEATHER_TOOL) or getattr(module, samples.WEATHER_TOOL, None)
         try:
@@ -145,10 +154,10 @@ class PracticeServer:
         functions = [function_of(tool) for tool in request["tools"]]
         function = next((one for one in functions if one["name"] == samples.WEATHER_TOOL), functions[0])
         self._run.watched.add(function["name"])
-        calls = []
+        name, calls = "get_tide" if self._script.invents else function["name"], []
         for place, city in enumerate(self._script.rounds[self.requests - 1]):
             arguments = dump(_arguments(as_dict(function.get("parameters")), city)).replace("/", "\\/")
-            calls.append(samples.call(arguments, function["name"], seed=(self.requests, place)))
+            calls.append(samples.call(arguments, name, seed=(self.requests, place)))
             self._cities[calls[-1]["id"]] = city
         message = {"role": "assistant", "content": self._script.content, "tool_calls": calls}
         if self._script.content:

@@ -2,6 +2,8 @@
 
 import builtins
 import contextlib
+import dis
+import functools
 import inspect
 import io
 import linecache
@@ -9,8 +11,9 @@ import sys
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NoReturn
 
 import openai
@@ -20,27 +23,41 @@ from toolcall_lab.check.hints import Hint, cut
 from toolcall_lab.check.samples import weather
 from toolcall_lab.language import _
 
-MOST_LINES = 20_000  # lines, not seconds, so that a slow laptop gets the same verdict
+# Lines, not seconds, so that a slow laptop gets the same verdict.
+MOST_LINES = 20_000
+_FEW_LINES = 1000  # beyond these, calls inside libraries count too, since one line can be slow
+_CALLS_IN_A_LINE = 50
 
 
 class Run:
     """One call of the learner's function, followed line by line."""
 
-    def __init__(self, function: Callable[..., Any], *, most_lines: int = MOST_LINES, allow_eval: bool = False) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        most_lines: int = MOST_LINES,
+        allow_eval: bool = False,
+        by_name: bool = False,
+    ) -> None:
         self.function = function
         self.namespace: dict[str, Any] = getattr(inspect.unwrap(function), "__globals__", {})
         self.printed = io.StringIO()
         self.names: set[str] = set()  # the globals and attributes that the learner's code mentions
         self.watched: set[str] = set()  # the functions whose calls are kept
         self.seen: list[tuple[list[Any], Any]] = []  # their arguments and results
+        self.last_reply = ""
         self.stopped: Hint | None = None
-        self._lines_left = most_lines
-        self._allow_eval = allow_eval
+        self._most_lines, self._lines, self._library_calls = most_lines, 0, 0
+        self._allow_eval, self._by_name = allow_eval, by_name
         self._place = ("", 0)
+        self._namespaces = {id(self.namespace): self.namespace}
+        self._recent: deque[tuple[int, int]] = deque(maxlen=200)
+        self._is_over = False
 
-    def call(self, *arguments: Any) -> Any:
+    def call(self, arguments: dict[str, Any]) -> Any:
         with self._offline(), self._traced():
-            result = self.function(*arguments)
+            result = self.function(**arguments) if self._by_name else self.function(*arguments.values())
         if self.stopped:  # a bare except swallowed it
             raise self.stopped
         return result
@@ -50,8 +67,12 @@ class Run:
         raise self.stopped
 
     def is_own(self, frame: FrameType) -> bool:
-        """Whether this is the learner's code. Only an imported module has a __spec__."""
-        return frame.f_globals is self.namespace or frame.f_globals.get("__spec__") is None
+        """Whether this is the learner's code: their function's, or code that it calls and no import brought in."""
+        names, caller = frame.f_globals, frame.f_back
+        is_called = caller and (id(caller.f_globals) in self._namespaces or caller.f_code is Run.call.__code__)
+        if is_called and names.get("__spec__") is None:
+            self._namespaces[id(names)] = names
+        return id(names) in self._namespaces
 
     def point_at(self, frame: FrameType, number: int) -> None:
         self._place = (frame.f_code.co_filename, number)
@@ -88,34 +109,57 @@ class Run:
         try:
             yield
         finally:
+            self._is_over = True
             sys.settrace(before)
             threading.settrace(in_threads)
 
     def _enter(self, frame: FrameType, _event: str, _value: Any) -> Any:
-        code = frame.f_code
-        is_watched = code.co_name in self.watched
-        if not (is_watched or self.is_own(frame)):
+        if self._is_over:  # a thread outlived the check
             return None
-        if not is_watched:
-            self.names.update(code.co_names)
-            if "eval" in code.co_names and not self._allow_eval:
-                self._place = ("", 0)
-                self.stop(Hint(_("Your code uses eval, which would run whatever the model wrote. Use json.loads.")))
-        arguments = list(frame.f_locals.values()) if is_watched else []
-        position = -1
+        if frame.f_code.co_name in self.watched:
+            return self._watcher(list(frame.f_locals.values()))
+        if not self.is_own(frame):
+            self._library_calls += 1
+            return None
+        self.names.update(frame.f_code.co_names)
+        if "eval" in frame.f_code.co_names and not self._allow_eval:
+            self._place = ("", 0)
+            self.stop(Hint(_("Your code uses eval, which would run whatever the model wrote. Use json.loads.")))
+        frame.f_trace_opcodes = _jumps_to_itself(frame.f_code)
+        return self._follower()
 
-        def follow(frame: FrameType, event: str, value: Any) -> Any:
-            nonlocal position
-            if event == "line":
-                if not self.stopped and not is_watched:
-                    self.point_at(frame, frame.f_lineno)
-                self._lines_left -= 1
-                # Python stops tracing once this raises, so raise where a loop turns, outside any try in its body.
-                if frame.f_lasti <= position and (self.stopped or self._lines_left < 0):
-                    self.stop(Hint(_("Your function was stopped, since it ran on and on. Does every loop end?")))
-                position = frame.f_lasti
-            elif event == "return" and is_watched:
+    def _watcher(self, arguments: list[Any]) -> Any:
+        def watch(_frame: FrameType, event: str, value: Any) -> Any:
+            if event == "return":
                 self.seen.append((arguments, value))
+            return watch
+
+        return watch
+
+    def _follower(self) -> Any:
+        age = self._lines  # an outer frame is older
+
+        def follow(frame: FrameType, event: str, _value: Any) -> Any:
+            if event in ("line", "opcode"):
+                self._lines += 1
+                if not self.stopped:
+                    self.point_at(frame, frame.f_lineno)
+                if (self.stopped or self._has_run_on()) and self._is_loop_head((age, frame.f_lineno or 0)):
+                    self.stop(Hint(_("Your function was stopped, since it ran on and on. Does every loop end?")))
             return follow
 
         return follow
+
+    def _is_loop_head(self, place: tuple[int, int]) -> bool:
+        """Python stops tracing once a tracer raises, so there is one chance: at the top, outside any try in the loop."""
+        self._recent.append(place)
+        return len(self._recent) == self._recent.maxlen and place == min(self._recent)
+
+    def _has_run_on(self) -> bool:
+        return self._lines > _FEW_LINES and self._lines + self._library_calls / _CALLS_IN_A_LINE > self._most_lines
+
+
+@functools.lru_cache
+def _jumps_to_itself(code: CodeType) -> bool:
+    """As "while True: pass" does, for which Python reports no lines."""
+    return any("JUMP" in step.opname and step.argval == step.offset for step in dis.get_instructions(code))

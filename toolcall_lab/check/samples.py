@@ -58,6 +58,10 @@ def result_message(call_id: str, result: Any) -> Json:
     return {"role": "tool", "tool_call_id": call_id, "content": dump(result)}
 
 
+def no_call() -> str:
+    return _("This reply has no call, so its tool_calls is None, not an empty list.")
+
+
 def city_lists() -> Iterator[tuple[list[str], str]]:
     """The cities that one reply asks about, simplest first, and what sets each list apart."""
     yield ["Paris"], ""

@@ -13,8 +13,8 @@ from typing import Any
 
 import pydantic
 
-from toolcall_lab.check.exceptions import explain
-from toolcall_lab.check.hints import Hint, cut, require, shown
+from toolcall_lab.check.exceptions import explain, variables_read
+from toolcall_lab.check.hints import Hint, cut, require, require_finished, shown
 from toolcall_lab.check.running import Run
 from toolcall_lab.language import _
 
@@ -29,6 +29,7 @@ class Answer:
     def __init__(self, value: Any) -> None:
         self.value = value
         self.note = ""  # printed under the tick
+        self.passed: dict[str, Any] = {}  # the arguments, as the function left them
         self.forget()
 
     def forget(self) -> None:
@@ -40,32 +41,43 @@ class Answer:
         require(callable(self.value), _("Give the check the function itself: its name, with no brackets after it."))
         return Run(self.value, **options)
 
-    def attempt(self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None) -> Any:
+    def attempt(
+        self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None, may_raise: bool = False
+    ) -> Any:
         """Call the function with copies of the given arguments. about is a fact that sets this input apart."""
         self.forget()
         self._run, self._about = (run := run or self.prepare()), about
-        self._evidence = [(_("Given:"), [f"{name} = {shown(value)}" for name, value in given.items()])]
+        inputs = [(_("Given:"), [row for name, value in given.items() for row in _rows(value, f"{name} = ")])]
+        self._evidence = list(inputs)
         wanted = (_("Expected:"), _rows(expected))
+        self.passed = {name: _copied(value) for name, value in given.items()}
         try:
-            got = run.call(*map(_copied, given.values()))
-        except (Exception, SystemExit) as error:
+            got = run.call(self.passed)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             if run.stopped:
                 raise run.stopped from None
+            if may_raise:
+                return None
             self._evidence.append(wanted)
             raise Hint(explain(error, run)) from None
         if inspect.iscoroutine(got):
             got.close()  # or Python warns that it was never awaited
-        if got is ...:
-            self._about, self._evidence = "", []
-            raise Hint(_not_started())
-        self._evidence += [wanted, (_("Got:"), _rows(got))]
+        self._evidence = []  # an unfinished answer needs none
+        require_finished(got)
+        self._evidence = [*inputs, wanted, (_("Got:"), _rows(got))]
         return got
 
     def result(self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None) -> Any:
         """An attempt that must give something back."""
         got = self.attempt(given, expected, about, run)
-        require(got is not None or expected is None, _("Your function gave back None, so no return gave a value."))
+        if expected is not None:
+            self.require_something(got)
         return got
+
+    def require_something(self, got: Any) -> None:
+        require(got is not None, _("Your function gave back None. It must return its answer."))
 
     def report(self, hint: str) -> str:
         lines, evidence = [hint], list(self._evidence)
@@ -74,6 +86,8 @@ class Answer:
             lines += [self._about, _unused_argument(self._run.function)]
             if number:
                 evidence.insert(0, (_("Line {number}:").format(number=number), [source]))
+            if self._run.last_reply:
+                evidence.insert(bool(number) + 1, (_("Last reply:"), [self._run.last_reply]))
         if self._run and (printed := self._run.printed.getvalue()):
             evidence.append((_("Printed:"), [cut(line) for line in printed.splitlines()[:_MOST_ROWS]]))
         for label, rows in evidence:
@@ -113,12 +127,12 @@ def examples(function: Any, cases: Iterable[tuple[Any, Any]]) -> None:
 
 
 def require_same(got: Any, expected: Any) -> None:
-    require(_same(got, expected), _("For this input, your function gave back something else than expected."))
+    require(_same(got, expected), _("For this input, your function did not give back what was expected."))
 
 
 def _pronounce(judge: Callable[[Answer], None], answer: Answer) -> None:
     try:
-        require(answer.value is not ..., _not_started())
+        require_finished(answer.value)
         judge(answer)
     except Hint as hint:
         print(_("✗ Not yet. {hint}").format(hint=answer.report(str(hint))))
@@ -127,10 +141,6 @@ def _pronounce(judge: Callable[[Answer], None], answer: Answer) -> None:
         print(_("✗ Not yet. {hint}").format(hint=answer.report(unreadable)))
     else:
         print(f"{_('✓ That is right.')}\n{answer.note}".rstrip())
-
-
-def _not_started() -> str:
-    return _("Replace the ... with your answer, and run the cell again.")
 
 
 def _same(got: Any, expected: Any) -> bool:
@@ -148,12 +158,12 @@ def _copied(value: Any) -> Any:
     return copy.deepcopy(value) if isinstance(value, list | dict | set | pydantic.BaseModel) else value
 
 
-def _rows(value: Any) -> list[str]:
+def _rows(value: Any, label: str = "") -> list[str]:
     """One row, or one for each item of a long list."""
     if not isinstance(value, list) or len(value) < 2 or len(shown(value)) <= _ONE_LINE:
-        return [shown(value)]
-    rows = [f" {shown(item)}," for item in value[:_MOST_ROWS]] + [" ...,"] * (len(value) > _MOST_ROWS)
-    return ["[" + rows[0][1:], *rows[1:-1], rows[-1][:-1] + "]"]
+        return [label + shown(value)]
+    items = [shown(item) for item in value[:_MOST_ROWS]] + ["..."] * (len(value) > _MOST_ROWS)
+    return (f"{label}[" + f",\n{' ' * len(label)} ".join(items) + "]").split("\n")
 
 
 def _parameters(function: Any) -> tuple[str, ...]:
@@ -167,8 +177,5 @@ def _named(function: Any, arguments: tuple[Any, ...]) -> dict[str, Any]:
 
 def _unused_argument(function: Any) -> str:
     """In a notebook, a variable from a cell above easily stands in for an argument."""
-    for name in _parameters(function):
-        steps = [step for step in dis.get_instructions(function) if "LOAD" in step.opname]
-        if not any(name == step.argval or isinstance(step.argval, tuple) and name in step.argval for step in steps):
-            return _("Your function never uses its argument {name}.").format(name=name)
-    return ""
+    unused = [name for name in _parameters(function) if name not in variables_read(dis.get_instructions(function))]
+    return _("Your function never uses its argument {name}.").format(name=unused[0]) if unused else ""
