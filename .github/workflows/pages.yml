@@ -25,6 +25,5 @@ jobs:
       - uses: actions/upload-pages-artifact@v5
         with:
           path: build/site
-          include-hidden-files: true # .env.example marks the course folder
       - id: deploy
         uses: actions/deploy-pages@v5
