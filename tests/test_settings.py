@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.wire import KEY
 from toolcall_lab import connect
 from toolcall_lab.errors import SettingsError
-from toolcall_lab.settings import load_settings, provider_changed
+from toolcall_lab.settings import Settings, load_settings, provider_changed
 from toolcall_lab.settings.course import shipped_course
 
 CLEAN = f"""# 我的设置
@@ -169,6 +169,14 @@ def test_connect_names_a_line_that_has_no_effect(course, capsys, content, told):
     load(course, content)
     connect()
     assert told in capsys.readouterr().out
+
+
+def test_local_has_no_provider_and_sample_weather_unless_told_otherwise(course, monkeypatch):
+    assert load(course, CLEAN.replace("live", "local")) == Settings("local", None, True)
+    monkeypatch.setenv("TOOLCALL_MODE", "local")
+    assert load(course, CLEAN + "TOOLCALL_WEATHER=open-meteo") == Settings("local", None, False)
+    for broken in (b"\0\xff\0", "TOOLCALL_X=1\nTOOLCALL_WEATHER=nice"):
+        assert load(course, broken) == Settings("local", None, True)
 
 
 def test_a_provider_knows_when_it_is_out_of_date(course):

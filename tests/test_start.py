@@ -7,7 +7,9 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -95,6 +97,19 @@ def test_what_start_cannot_do_is_a_message(launched, tmp_path, capsys, words, na
     (tmp_path / "taken").touch()
     assert main(["start", *words]) == 1
     assert named in capsys.readouterr().err and not launched and os.listdir(tmp_path) == ["taken"]
+
+
+def test_the_local_model_runs_around_jupyterlab_with_the_weights_that_were_meant(launched, tmp_path, monkeypatch):
+    @contextmanager
+    def model(chinese):
+        launched.append((chinese, os.environ["TOOLCALL_LOCAL_MODEL"]))
+        yield
+        launched.append("ended")
+
+    monkeypatch.setattr(sys.modules["toolcall_lab.cli.start"], "model_for_notebooks", model)
+    monkeypatch.setenv("TOOLCALL_LOCAL_MODEL", "m.gguf")
+    assert main(["start", "--local", "mine", "--zh"]) == 0
+    assert launched == [(True, str(tmp_path / "m.gguf")), (tmp_path / "mine", [ANY]), "ended"]
 
 
 def test_start_names_a_variable_that_overrules_env(launched, monkeypatch, capsys):
@@ -236,15 +251,14 @@ def test_files_that_were_cut_short_are_made_whole(tmp_path, size):
     assert all(is_current(tmp_path, name) for name in course_files())
 
 
-def test_what_was_cut_short_and_may_hold_work_is_kept(released):
+def test_what_was_cut_short_and_may_hold_work_is_kept(package, released):
+    (package / OLD_RECORDING).unlink(missing_ok=True)
     remains = [edit(released / LAST)[:900], b'{"format": 1, "mi']
     (released / LAST).write_bytes(remains[0])
     (released / OLD_RECORDING).write_bytes(remains[1])
     changes = keep_up(released)
     assert {(released / name).read_bytes() for name in changes.remnants} == set(remains)
-    assert is_current(released, LAST) and (released / OLD_RECORDING) not in set(released.rglob("*.json")) - {
-        released / name for name in course_files()
-    }
+    assert is_current(released, LAST) and not (released / OLD_RECORDING).exists()
 
 
 def test_a_shortened_or_broken_file_is_an_edit(tmp_path):

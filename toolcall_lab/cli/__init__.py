@@ -32,7 +32,7 @@ def _run(arguments: list[str]) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     starting = commands.add_parser(
         "start",
-        usage="toolcall-lab start [FOLDER] [--zh] [JupyterLab options]",
+        usage="toolcall-lab start [FOLDER] [--zh] [--local] [JupyterLab options]",
         help="lay out the course and open it in JupyterLab",
         allow_abbrev=False,
         description=f"FOLDER is the course that you are in, or else ./{DEFAULT_FOLDER}. Your edits are never touched.",
@@ -41,15 +41,17 @@ def _run(arguments: list[str]) -> int:
     asking = commands.add_parser("ask", help="do both rounds in the terminal")
     asking.add_argument("question", nargs="+", metavar="QUESTION")
     asking.add_argument("--no-tools", action="store_true", help="ask without offering the weather tool")
+    for command in (starting, asking):
+        command.add_argument("--local", action="store_true", help="have a local model answer what was not recorded")
     diagnosing = commands.add_parser("diagnose", help="list the problems in a request that was saved as JSON")
     diagnosing.add_argument("file", metavar="FILE", help="- is standard input")
 
     if arguments[:1] == ["start"]:
         options, rest = parser.parse_known_args(arguments)
-        start(rest, options.zh or language() == "zh")
+        start(rest, options.zh or language() == "zh", options.local)
         return 0
     options = parser.parse_args(arguments)
     if options.command == "diagnose":
         return diagnose_file(options.file)
-    ask(" ".join(options.question).strip(), not options.no_tools)
+    ask(" ".join(options.question).strip(), not options.no_tools, options.local)
     return 0

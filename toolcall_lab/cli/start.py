@@ -3,13 +3,16 @@
 import errno
 import os
 import sys
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
+from toolcall_lab.cli.local import model_for_notebooks
 from toolcall_lab.errors import CourseError
 from toolcall_lab.language import _
 from toolcall_lab.settings import OPTION_NAMES
 from toolcall_lab.settings.course import FIRST_LESSON, course_folder, is_course
+from toolcall_lab.settings.local import named_weights
 from toolcall_lab.settings.upkeep import keep_up
 
 DEFAULT_FOLDER = "toolcall-lab-course"
@@ -18,7 +21,7 @@ DEFAULT_FOLDER = "toolcall-lab-course"
 JUPYTER_CONFIG = Path(__file__).with_name("jupyter")
 
 
-def start(words: list[str], chinese: bool) -> None:
+def start(words: list[str], chinese: bool, local: bool) -> None:
     """The words are the folder and JupyterLab's options, in any order."""
     from jupyterlab.labapp import LabApp
 
@@ -27,16 +30,20 @@ def start(words: list[str], chinese: bool) -> None:
     folder = Path(given or (current if current and is_course(current) else DEFAULT_FOLDER)).expanduser().resolve()
     _prepare(folder)
     for name in filter(os.environ.get, OPTION_NAMES):
-        print(_("{name} is set in this terminal, so its line in .env has no effect.").format(name=name))
+        if name != "TOOLCALL_LOCAL_MODEL" and not (local and name == "TOOLCALL_MODE"):
+            print(_("{name} is set in this terminal, so its line in .env has no effect.").format(name=name))
     sys.stdout.flush()
 
+    if weights := os.environ.get("TOOLCALL_LOCAL_MODEL") and named_weights():
+        os.environ["TOOLCALL_LOCAL_MODEL"] = str(weights)  # a relative path was meant from here
     os.chdir(folder)
     os.environ.pop("TOOLCALL_LANGUAGE", None)  # each notebook speaks its own language
     config_path = (os.environ.get("JUPYTER_CONFIG_PATH"), str(JUPYTER_CONFIG))
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, config_path))
     if not any(option.startswith("--LabApp.default_url") for option in lab_options):
         lab_options.insert(0, f"--LabApp.default_url=/lab/tree/notebooks/{'zh/' if chinese else ''}{FIRST_LESSON}")
-    LabApp.launch_instance(argv=lab_options)  # type: ignore[no-untyped-call]
+    with model_for_notebooks(chinese) if local else nullcontext():
+        LabApp.launch_instance(argv=lab_options)  # type: ignore[no-untyped-call]
 
 
 def _split(words: list[str]) -> tuple[str | None, list[str]]:

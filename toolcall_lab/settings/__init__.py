@@ -4,7 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import httpx2
 
@@ -17,7 +19,7 @@ from toolcall_lab.settings.unused import point_out_files, point_out_lines
 from toolcall_lab.wire import Json, parse
 
 PROVIDER_NAMES = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL")
-OPTION_NAMES = ("TOOLCALL_MODE", "TOOLCALL_WEATHER", "TOOLCALL_EXTRA_BODY", "TOOLCALL_TIMEOUT")
+OPTION_NAMES = ("TOOLCALL_MODE", "TOOLCALL_WEATHER", "TOOLCALL_EXTRA_BODY", "TOOLCALL_TIMEOUT", "TOOLCALL_LOCAL_MODEL")
 DEFAULT_TIMEOUT = 120.0
 IN_BROWSER = sys.platform == "emscripten"
 
@@ -71,12 +73,17 @@ def provider_changed(provider: Provider) -> bool:
 
 def load_settings(tell: Callable[[str], None] = lambda _note: None) -> Settings:
     # Decided before .env is opened, so that tests can rely on it whatever the file holds.
-    if _validating_a_notebook() or _clean(os.environ.get("TOOLCALL_MODE", "")).lower() == "replay":
+    exported = _option("TOOLCALL_MODE", []).lower()
+    if _validating_a_notebook() or exported == "replay":
         return Settings()
     folder = course_folder()
-    lines = read_env_file(folder / ".env") if folder and (folder / ".env").is_file() else []
+    if exported == "local":  # --local works whatever state .env is in
+        with suppress(SettingsError):
+            return _local(_lines(folder))
+        return _local([])
+    lines = _lines(folder)
     point_out_files(folder, lines, tell)
-    mode = _choice("TOOLCALL_MODE", lines, ("replay", "live", "record"))
+    mode = _choice("TOOLCALL_MODE", lines, ("replay", "live", "record", "local"))
     point_out_lines(lines, PROVIDER_NAMES, OPTION_NAMES, mode, tell)
     if mode == "replay":
         return Settings()
@@ -84,8 +91,18 @@ def load_settings(tell: Callable[[str], None] = lambda _note: None) -> Settings:
         raise SettingsError(
             _("In the browser, the course only replays. Set TOOLCALL_MODE=replay, or install it to go live.")
         )
+    if mode == "local":
+        return _local(lines)
     weather = _choice("TOOLCALL_WEATHER", lines, ("open-meteo", "sample"))
     return Settings(mode, _provider(lines), mode == "record" or weather == "sample")
+
+
+def _lines(folder: Path | None) -> list[Line]:
+    return read_env_file(folder / ".env") if folder and (folder / ".env").is_file() else []
+
+
+def _local(lines: list[Line]) -> Settings:
+    return Settings("local", None, _choice("TOOLCALL_WEATHER", lines, ("sample", "open-meteo")) == "sample")
 
 
 def _validating_a_notebook() -> bool:

@@ -11,7 +11,7 @@ from toolcall_lab.errors import SettingsError
 from toolcall_lab.language import _
 from toolcall_lab.settings.env_file import Line, read_env_file
 
-_ENVIRONMENT_ONLY = re.compile(r"TOOLCALL_(LANGUAGE|LOCAL_MODEL|RECORDING_NOTE)|\w+_PROXY")
+_ENVIRONMENT_ONLY = re.compile(r"TOOLCALL_(LANGUAGE|RECORDING_NOTE)|\w+_PROXY")
 # .env.txt, env, -Copy1.env.example, .env copy and the like, but not a script or a notebook.
 _LIKE_ENV = re.compile(r"(.*\.)?env\b(?!.*\.(py|ipynb|sh|bat|ps1|md)$)", re.IGNORECASE)
 # .env.bak and work.env were put aside on purpose.
