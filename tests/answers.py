@@ -445,7 +445,7 @@ SLIPS = {
         ("in chunk.choices", "in [chunk.choices[0]]", "no choices"),
         (' or "")', ")", "are None"),
         (' or "")', ' or "").strip()', "Expected:"),
-        (JOIN, 'joined[fragment.index] = "" if fragment.id else so_far + (fragment.function.arguments or "")', "first"),
+        (JOIN, 'joined[fragment.index] = "" if fragment.id else so_far + (fragment.function.arguments or "")', "Expected:"),
         ("return joined", "return {n: json.loads(text) for n, text in joined.items()}", "stay one string"),
     ],
     "function_output": [

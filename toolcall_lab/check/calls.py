@@ -139,34 +139,7 @@ def approve(answer: Answer) -> None:
 @exercise
 def join_arguments(answer: Answer) -> None:
     """join_arguments(chunks) returns a dict from each call's index to its whole arguments string."""
-    paris = [(0, ""), (0, '{"location":'), (0, ' "Paris"}')]
-    mixed = [(0, ""), (1, ""), (1, '{"location":'), (0, '{"location":'), (0, ' "Tokyo"}'), (1, ' "Cairo"}')]
-    interleaved = _("Here the fragments of several calls are mixed. Only its index says where a fragment belongs.")
-    no_calls = _("Some of these chunks have no calls: their tool_calls is None.")
-    no_choices = _("Some of these chunks have no choices: the list is empty.")
-    opening, empty = _chunk({"role": "assistant", "content": None}), ChatCompletionChunk.construct(choices=[])
-    closing = _chunk({}, "tool_calls")
-    streams = [
-        (_stream(paris), ""),
-        (_stream(mixed), interleaved),
-        ([opening, *_stream(mixed, finish=False), closing], no_calls),
-        ([empty, *_stream(mixed), empty], no_choices),
-        (_stream([(0, None), *paris[1:2], (0, None), *paris[2:]]), _("Some of these fragments' arguments are None.")),
-        (
-            _stream([(0, "{"), (0, '"location":'), *paris[2:]]),
-            _("Here a call's first fragment holds some of the arguments too."),
-        ),
-        (_stream(mixed, together=2), _("Here a chunk holds more than one fragment.")),
-        ([opening, _chunk({"content": _("Hello!")}), _chunk({}, "stop")], _("This stream has no call at all.")),
-    ]
-    chance = random.Random(0)
-    for cities in (["New York", "北京", "Tallinn"], ["Oaxaca", "San José", "Paris", "Paris"]):
-        texts = [list(dump({"location": city})) for city in cities]
-        order = [index for index, text in enumerate(texts) for _letter in text]
-        chance.shuffle(order)
-        pieces = [(index, "") for index in range(len(cities))] + [(index, texts[index].pop(0)) for index in order]
-        streams.append((_stream(pieces), _("Here every fragment is one character, and some are alike or blank.")))
-    for chunks, about in streams:
+    for chunks, about in _streams():
         fragments = [f for chunk in chunks for choice in chunk.choices for f in choice.delta.tool_calls or []]
         parts = {f.index: [p.function.arguments or "" for p in fragments if p.index == f.index] for f in fragments}
         expected = {index: "".join(texts) for index, texts in parts.items()}
@@ -179,6 +152,25 @@ def join_arguments(answer: Answer) -> None:
             _("Only each call's last fragment is left. Add a fragment to the end of what came before."),
         )
         require_same(got, expected)
+
+
+def _streams() -> Iterator[tuple[list[Any], str]]:
+    paris = [(0, "{"), (0, '"location":'), (0, ' "Paris"}')]
+    mixed = [(0, ""), (1, ""), (1, '{"location":'), (0, '{"location":'), (0, ' "Tokyo"}'), (1, ' "Cairo"}')]
+    opening, empty = _chunk({"role": "assistant", "content": None}), ChatCompletionChunk.construct(choices=[])
+    yield _stream(paris), ""
+    yield _stream(mixed), _("Here two calls are mixed. Only its index says which call a fragment belongs to.")
+    no_calls = _("Some of these chunks have no calls: their tool_calls is None.")
+    yield [opening, *_stream(paris, finish=False), _chunk({}, "tool_calls")], no_calls
+    yield [empty, *_stream(paris), empty], _("Some of these chunks have no choices: the list is empty.")
+    yield _stream([(0, None), *paris[:2], (0, None), paris[2]]), _("Some of these fragments' arguments are None.")
+    yield _stream(mixed, together=2), _("Here a chunk holds more than one fragment.")
+    yield [opening, _chunk({"content": _("Hello!")}), _chunk({}, "stop")], _("This stream has no call at all.")
+    texts = [['{"location": "', *city, '"}'] for city in ("Le Mans", "北京", "Tallinn")]
+    order = [index for index, text in enumerate(texts) for _piece in text]
+    random.Random(0).shuffle(order)
+    pieces = [(index, "") for index in range(len(texts))] + [(index, texts[index].pop(0)) for index in order]
+    yield _stream(pieces), _("Here three calls are mixed, and some fragments are alike or blank.")
 
 
 def _chunk(delta: Json, finish_reason: str | None = None) -> Any:

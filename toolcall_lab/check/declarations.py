@@ -52,7 +52,7 @@ def _forecast(tool: Any, strict: bool) -> Json:
     faults = list(_faults(function, strict))
     for is_written, hint in faults:  # diagnose knows no right value for these, and could only guess one
         require(not is_written, hint)
-    _require_valid({"tools": [tool]})
+    _require_valid_tool(tool)
     require_keys(tool, ("type", "function"))
     require_keys(function, ("name", "parameters"), allowed=("description", "strict"))
     for _is_written, hint in faults:
@@ -167,10 +167,16 @@ def require_tools(tools: Any) -> None:
         )
 
 
+def _require_valid_tool(tool: Json) -> None:
+    """The learner wrote one tool and no list, so a path starts inside the tool."""
+    for problem in diagnose({"messages": [samples.user("Hello!")], "tools": [tool]}):
+        raise Hint(re.sub(r"^tools\[0\]: |tools\[0\]\.", "", str(problem)).replace("tools[0]", _("the tool")))
+
+
 def _require_valid(request: Json) -> None:
     """Advice counts too: a tick means that there is nothing left to say."""
     for problem in diagnose({"model": "any", "messages": [samples.user("Hello!")], **request}):
-        raise Hint(str(problem).removeprefix("tools[0].") if request.keys() == {"tools"} else str(problem))
+        raise Hint(str(problem))
 
 
 @exercise
@@ -190,7 +196,7 @@ def own_tool(answer: Answer) -> None:
     fields = _("The parameters must have one field, celsius. They have {names}.")
     require(list(properties) == ["celsius"], fields, names=shown(list(properties)))
     require("number" in _types(properties["celsius"]), _("A temperature can be 36.6, so celsius is a float."))
-    _require_valid({"tools": [tool.to_wire()]})
+    _require_valid_tool(tool.to_wire())
     for celsius in (100, 36.6, 0, -17.5, 21.25, -40, 250):
         fahrenheit = round(celsius * 9 / 5 + 32, 2)
         try:

@@ -3,6 +3,7 @@
 import builtins
 import difflib
 import dis
+import inspect
 import re
 import traceback
 from collections.abc import Iterable
@@ -32,6 +33,8 @@ def explain(error: BaseException, run: Run) -> str:
             advice = _wrong_type(str(error), *_mentions(frame, number))
         elif isinstance(error, KeyError) and error.args:
             advice = _("A dict was asked for the key {key}, which it does not have.").format(key=shown(error.args[0]))
+    elif isinstance(error, TypeError) and inspect.isfunction(run.function):  # it was never entered
+        advice = _("It must take these arguments: ({names}).").format(names=", ".join(run.arguments))
     raised = _("Your function raised {error}").format(error=cut(f"{type(error).__name__}: {error}"))
     return f"{raised}\n{advice}".rstrip()
 

@@ -22,11 +22,11 @@ def loop(answer: Answer) -> None:
     endless = _("Here the model asks for another call in every reply.")
     for script in _one_round():
         _converse(answer, script, max_rounds=4)
-    _converse(answer, Script([["Paris"], ["Tokyo", "Cairo"], ["Paris"]], again), max_rounds=6)
+    _converse(answer, Script([["Paris"], ["Tokyo", "Biel/Bienne"], ["Paris"]], again), max_rounds=6)
     _converse(answer, Script([["Berlin"], ["London"]], last), max_rounds=3)
     invented = _("This call is to a tool that does not exist. run gives an error for it, and that is its result.")
     _converse(answer, Script([["Paris"]], invented, invents=True), max_rounds=4)
-    for limit in (2, 1, 7):
+    for limit in (2, 1, 6):
         _converse(answer, Script([["Harbin"]] * (limit + 1), endless, content=_("Let me look.")), max_rounds=limit)
 
 

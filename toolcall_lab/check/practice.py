@@ -17,15 +17,19 @@ from toolcall_lab.check.messages import (
     require_result,
     without_instructions,
 )
-from toolcall_lab.check.running import Run
+from toolcall_lab.check.running import Run, tracing
 from toolcall_lab.language import _
 from toolcall_lab.wire import CHAT, Json, as_dict, as_list, calls_of, dump, function_of, parse, text_of
 
 MODEL = "practice-model"
 
+_send = openai.OpenAI.request  # a Run takes this method away from every other client
+
 
 class PracticeClient(openai.OpenAI):
-    request = openai.OpenAI.request  # a Run takes this method away from every other client
+    def request(self, *arguments: Any, **options: Any) -> Any:
+        with tracing(None):  # none of this is the learner's code, and tracing would make it slow
+            return _send(self, *arguments, **options)
 
     def __repr__(self) -> str:
         return "<practice client>"

@@ -123,9 +123,10 @@ def next_turn(answer: Answer) -> None:
         ),
     ]:
         expected = [*messages, reply, samples.user(text)]
-        sent = read_messages(answer.result({"messages": messages, "answer": reply, "text": text}, expected, about))
+        given, run = {"messages": messages, "answer": reply, "text": text}, answer.prepare()
+        sent = read_messages(answer.result(given, expected, about, run))
         require_conversation(sent, [m for m in map(as_dict, expected) if m["role"] != "tool"], results)
         require(
-            answer.passed["messages"] == messages,
+            run.arguments["messages"] == messages,
             _("Your function changed the list that it was given. Build a new list."),
         )

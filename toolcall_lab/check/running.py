@@ -42,6 +42,7 @@ class Run:
     ) -> None:
         self.function = function
         self.namespace: dict[str, Any] = getattr(inspect.unwrap(function), "__globals__", {})
+        self.arguments: dict[str, Any] = {}  # as the function left them
         self.printed = io.StringIO()
         self.names: set[str] = set()  # the globals and attributes that the learner's code mentions
         self.watched: set[str] = set()  # the functions whose calls are kept
@@ -56,6 +57,7 @@ class Run:
         self._is_over = False
 
     def call(self, arguments: dict[str, Any]) -> Any:
+        self.arguments = arguments
         with self._offline(), self._traced():
             result = self.function(**arguments) if self._by_name else self.function(*arguments.values())
         if self.stopped:  # a bare except swallowed it
@@ -103,15 +105,14 @@ class Run:
 
     @contextlib.contextmanager
     def _traced(self) -> Iterator[None]:
-        before, in_threads = sys.gettrace(), threading.gettrace()
+        before = threading.gettrace()
         threading.settrace(self._enter)
-        sys.settrace(self._enter)
         try:
-            yield
+            with tracing(self._enter):
+                yield
         finally:
             self._is_over = True
-            sys.settrace(before)
-            threading.settrace(in_threads)
+            threading.settrace(before)
 
     def _enter(self, frame: FrameType, _event: str, _value: Any) -> Any:
         if self._is_over:  # a thread outlived the check
@@ -157,6 +158,16 @@ class Run:
 
     def _has_run_on(self) -> bool:
         return self._lines > _FEW_LINES and self._lines + self._library_calls / _CALLS_IN_A_LINE > self._most_lines
+
+
+@contextlib.contextmanager
+def tracing(tracer: Any) -> Iterator[None]:
+    before = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
 
 
 @functools.lru_cache

@@ -29,7 +29,6 @@ class Answer:
     def __init__(self, value: Any) -> None:
         self.value = value
         self.note = ""  # printed under the tick
-        self.passed: dict[str, Any] = {}  # the arguments, as the function left them
         self.forget()
 
     def forget(self) -> None:
@@ -50,9 +49,8 @@ class Answer:
         inputs = [(_("Given:"), [row for name, value in given.items() for row in _rows(value, f"{name} = ")])]
         self._evidence = list(inputs)
         wanted = (_("Expected:"), _rows(expected))
-        self.passed = {name: _copied(value) for name, value in given.items()}
         try:
-            got = run.call(self.passed)
+            got = run.call({name: _copied(value) for name, value in given.items()})
         except KeyboardInterrupt:
             raise
         except BaseException as error:
