@@ -18,6 +18,7 @@ from toolcall_lab.tools import Tool
 from toolcall_lab.wire import Json, as_dict, as_list, dump, function_of, plain, text_of
 
 _TYPE_OF = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+_LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
 _DEEPEST = 8
 _ROUNDING = 0.051  # to one decimal
 
@@ -68,6 +69,9 @@ def _faults(function: Json, strict: bool) -> Iterator[tuple[bool, str]]:
         yield "name" in function, _('The name must be "get_forecast": your code finds the function by it.')
     if parameters.get("type") != "object":
         yield "properties" in parameters and "type" in parameters, _('parameters needs "type": "object".')
+    if "properties" not in parameters:
+        yield False, _('parameters needs "properties", with the function\'s two arguments: location and days.')
+        return
     if properties.keys() != {"location", "days"}:
         names = _("properties must hold the function's two arguments: location and days. It holds {names}.")
         yield bool(properties) and "required" not in properties, names.format(names=shown(list(properties)))
@@ -75,6 +79,9 @@ def _faults(function: Json, strict: bool) -> Iterator[tuple[bool, str]]:
     location, days = as_dict(properties["location"]), as_dict(properties["days"])
     if _types(location) != {"string"}:
         yield "type" in location, _('location is text, so it needs "type": "string".')
+    for keyword, limit in [*location.items(), *days.items()]:
+        if keyword in _LIMITS and type(limit) not in (int, float):
+            yield True, _("{keyword} must be a number.").format(keyword=keyword)
     wanted = [{"integer", "null"}] if strict else [{"integer"}, {"integer", "null"}]
     if None in as_list(days.get("type")):
         yield True, _('In a list of types, null is a name in quotes: "type": ["integer", "null"].')
@@ -191,6 +198,11 @@ def own_tool(answer: Answer) -> None:
         value=shown(tool.parameters, 70),
     )
     require(callable(tool.execute), _("execute is the function itself, with no brackets after it."))
+    require(
+        isinstance(tool.name, str) and re.fullmatch("[a-zA-Z0-9_-]{1,64}", tool.name),
+        _("A Tool's first part, its name, is a short string of a-z, A-Z, 0-9, _ and -. Yours is {value}."),
+        value=shown(tool.name),
+    )
     _require_description(shown(tool.name), tool.description)
     properties = function_of(tool.to_wire())["parameters"].get("properties", {})
     fields = _("The parameters must have one field, celsius. They have {names}.")

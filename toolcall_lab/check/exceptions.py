@@ -7,6 +7,7 @@ import inspect
 import re
 import traceback
 from collections.abc import Iterable
+from itertools import pairwise
 from types import FrameType
 
 import pydantic
@@ -44,6 +45,8 @@ def _mentions(frame: FrameType, number: int) -> tuple[set[str], list[object]]:
     spans = [range(start, end) for start, end, line in frame.f_code.co_lines() if line == number]
     steps = [step for step in dis.get_instructions(frame.f_code) if any(step.offset in span for span in spans)]
     attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+    if any(a.argval == "arguments" and "ATTR" in a.opname and b.opname == "LOAD_CONST" for a, b in pairwise(steps)):
+        attributes.discard("loads")  # json.loads(x.arguments["location"]) looks inside before it parses
     return attributes, [frame.f_locals.get(name) for name in variables_read(steps)]
 
 
@@ -73,7 +76,7 @@ def _unknown_attribute(owner: object, name: str, run: Run) -> str:
         if hasattr(dict, name):
             return _("This is an object, not a dict. Reach its fields with dots.")
         fields = [field for field, _value in owner if field in owner.model_fields_set]
-        return _similar(name, dir(owner)) or _("This object has: {fields}.").format(fields=", ".join(fields))
+        return _similar(name, fields) or _("This object has: {fields}.").format(fields=", ".join(fields))
     if owner is None and name in ("append", "extend"):
         return _("This is None, not a list. Note that append and extend change a list, and give back None.")
     if isinstance(owner, dict) and name in owner:

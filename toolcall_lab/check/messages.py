@@ -20,15 +20,11 @@ def require_keys(fields: Any, needed: Iterable[str], allowed: Iterable[str] = ()
     require(isinstance(fields, dict), _("Give back one dict, with the keys {keys}."), keys=_(", ").join(needed))
     missing = [key for key in needed if key not in fields]
     extra = [key for key in fields if key not in (*needed, *allowed)]
-    values = {"missing": shown(missing[0]) if missing else "", "extra": shown(extra[0]) if extra else ""}
-    values["fields"] = shown(fields, 70)
-    require(
-        not (missing and extra),
-        _("{fields} needs the key {missing}, and has {extra}, which does not belong."),
-        **values,
-    )
-    require(not missing, _("{fields} needs the key {missing}."), **values)
-    require(not extra, _("{fields} has the key {extra}, which does not belong. Take it out."), **values)
+    values = {"missing": shown(missing[:1])[1:-1], "extra": shown(extra[:1])[1:-1], "fields": shown(fields, 100)}
+    both = _("This dict needs {missing} as a key, and {extra} does not belong in it: {fields}")
+    require(not (missing and extra), both, **values)
+    require(not missing, _("This dict needs {missing} as a key: {fields}"), **values)
+    require(not extra, _("Take {extra} out of this dict, where it does not belong: {fields}"), **values)
 
 
 def carries(content: Any, result: Any) -> bool:

@@ -160,7 +160,7 @@ class PracticeServer:
         self._run.watched.add(function["name"])
         name, calls = "get_tide" if self._script.invents else function["name"], []
         for place, city in enumerate(self._script.rounds[self.requests - 1]):
-            arguments = dump(_arguments(as_dict(function.get("parameters")), city)).replace("/", "\\/")
+            arguments = samples.as_written(_arguments(as_dict(function.get("parameters")), city))
             calls.append(samples.call(arguments, name, seed=(self.requests, place)))
             self._cities[calls[-1]["id"]] = city
         message = {"role": "assistant", "content": self._script.content, "tool_calls": calls}

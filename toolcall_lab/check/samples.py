@@ -26,8 +26,13 @@ def call(arguments: str, name: str = WEATHER_TOOL, seed: object = "") -> Json:
     }
 
 
+def as_written(arguments: Json) -> str:
+    """JSON may escape a slash. Only a JSON parser reads that correctly."""
+    return dump(arguments).replace("/", "\\/")
+
+
 def weather_calls(cities: Iterable[str]) -> list[Json]:
-    return [call(dump({"location": city}), seed=place) for place, city in enumerate(cities)]
+    return [call(as_written({"location": city}), seed=place) for place, city in enumerate(cities)]
 
 
 def reply(calls: list[Json], content: str | None = None, **more: Any) -> Any:
@@ -47,7 +52,7 @@ def weather(location: str) -> Json:
 
 
 def question(cities: Iterable[str]) -> str:
-    return _("What is the weather in {cities} today?").format(cities=_(", ").join(cities))
+    return _("What is the weather in {cities} today?").format(cities=_(" and ").join(cities))
 
 
 def user(text: str) -> Json:
@@ -67,7 +72,8 @@ def city_lists() -> Iterator[tuple[list[str], str]]:
     yield ["Paris"], ""
     yield ["Tokyo", "Paris"], _("This reply has more than one call.")
     chance = random.Random(0)
-    for count in (2, 3, 3, 4, 6):
+    for count in (2, 3, 3, 5):
         yield chance.sample(CITIES, count), ""
     yield ["New York", "York"], _("Here one result is an error, and one city's name holds the other's.")
+    yield ["Biel/Bienne"], _("This JSON has escapes in it, which json.loads reads.")
     yield ["Cairo", "Berlin", "Cairo"], _("Here two calls ask about the same city. Each has an id of its own.")

@@ -75,13 +75,16 @@ class Answer:
         return got
 
     def require_something(self, got: Any) -> None:
-        require(got is not None, _("Your function gave back None. It must return its answer."))
+        require(
+            got is not None,
+            _("Your function gave back None. Either it reached no return, or the value after return was None."),
+        )
 
     def report(self, hint: str) -> str:
         lines, evidence = [hint], list(self._evidence)
         if self._run and evidence:
             number, source = self._run.line
-            lines += [self._about, _unused_argument(self._run.function)]
+            lines += [self._about, _unused_argument(self._run.function) if number else ""]
             if number:
                 evidence.insert(0, (_("Line {number}:").format(number=number), [source]))
             if self._run.last_reply:
