@@ -164,7 +164,7 @@ def _streams() -> Iterator[tuple[list[Any], str]]:
     yield [opening, *_stream(paris, finish=False), _chunk({}, "tool_calls")], no_calls
     yield [empty, *_stream(paris), empty], _("Some of these chunks have no choices: the list is empty.")
     yield _stream([(0, None), *paris[:2], (0, None), paris[2]]), _("Some of these fragments' arguments are None.")
-    yield _stream(mixed, together=2), _("Here a chunk holds more than one fragment.")
+    yield _stream(mixed, together=3), _("Here a chunk holds more than one fragment.")
     yield [opening, _chunk({"content": _("Hello!")}), _chunk({}, "stop")], _("This stream has no call at all.")
     texts = [['{"location": "', *city, '"}'] for city in ("Le Mans", "北京", "Tallinn")]
     order = [index for index, text in enumerate(texts) for _piece in text]

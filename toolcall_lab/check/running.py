@@ -152,7 +152,7 @@ class Run:
         return follow
 
     def _is_loop_head(self, place: tuple[int, int]) -> bool:
-        """Python stops tracing once a tracer raises, so there is one chance: at the top, outside any try in the loop."""
+        """Python drops a tracer that raises, so there is one chance: at the top, outside any try in the loop."""
         self._recent.append(place)
         return len(self._recent) == self._recent.maxlen and place == min(self._recent)
 
