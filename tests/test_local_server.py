@@ -63,7 +63,24 @@ def test_it_ends_with_a_command_that_is_killed():
         time.sleep(0.02)
 
 
-def test_a_file_that_the_engine_cannot_load_is_explained_in_its_words(weights):
-    weights.write_bytes(weights.read_bytes().replace(b"smollm3", b"unheard"))
-    with local_model() as model, pytest.raises(LocalModelError, match=r"unheard(.|\n)*tiny\.gguf"):
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda data: data.replace(b"smollm3", b"unheard"), "unheard"),
+        (lambda data: data[:-9000] + b"\xff" * 1000 + data[-8000:], "invalid data"),
+    ],
+)
+def test_a_file_that_the_engine_cannot_load_is_explained_in_its_words(weights, spoil, words):
+    weights.write_bytes(spoil(weights.read_bytes()))
+    with local_model() as model, pytest.raises(LocalModelError, match=rf"(?s){words}.*damaged.*tiny\.gguf"):
         model.wait()
+
+
+def test_a_cache_that_cannot_be_written_is_explained(course, monkeypatch):
+    monkeypatch.delenv("TOOLCALL_LOCAL_MODEL")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(course))
+    monkeypatch.setenv("HF_ENDPOINT", "http://hub.invalid")
+    monkeypatch.setattr("toolcall_lab.local.room.refuse_too_little_memory", lambda *_: None)
+    (course / "cache").touch()
+    with pytest.raises(LocalModelError, match="cannot be read or written"), local_model():
+        pass

@@ -195,6 +195,7 @@ def test_a_named_file_is_known_by_what_is_in_it(hub, tiny, course, monkeypatch):
     ("spoil", "words"),
     [
         (lambda data: data[:-40], "cut short"),
+        (lambda data: data[:-40_000] + bytes(40_000), "damaged"),
         (lambda data: data[:900], "damaged"),
         (lambda data: data[:24] + bytes(len(data)), "damaged"),
         (lambda data: data[:8] + b"\xff" * 100, "damaged"),

@@ -27,7 +27,7 @@ def model_for_notebooks(chinese: bool) -> Iterator[None]:
             line = _("{model} runs on this computer until this command ends, and answers whatever was not recorded.")
             print(line.format(model=model.name), flush=True)
             ending = threading.Event()
-            threading.Thread(target=_warm, args=(model, chinese, ending), daemon=True).start()
+            threading.Thread(target=_look_after, args=(model, chinese, ending), daemon=True).start()
             try:
                 yield
             finally:
@@ -61,9 +61,12 @@ def usual_tools(chinese: bool) -> list[Json]:
     return as_list(parse(max(counts, key=counts.__getitem__, default="[]")))
 
 
-def _warm(model: LocalModel, chinese: bool, ending: threading.Event) -> None:
+def _look_after(model: LocalModel, chinese: bool, ending: threading.Event) -> None:
+    """Warm the model, and say so in the terminal if it stops before the command does."""
     try:
         model.warm(usual_tools(chinese))
+        model.process.wait()
+        model.wait()
     except (CourseError, ValueError) as error:  # ValueError: the command ended, and closed the engine's log
         if not ending.is_set():
             print(error, file=sys.stderr, flush=True)

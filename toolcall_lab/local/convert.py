@@ -32,9 +32,11 @@ def convert(weights: Path, target: Path) -> None:
     _add_tokenizer(writer, weights)
     try:
         _write_with_tensors(writer, weights, config)
+        writer.close()
+        unfinished.replace(target)
     finally:
         writer.close()
-    unfinished.replace(target)
+        unfinished.unlink(missing_ok=True)
 
 
 def _add_tokenizer(writer: Any, weights: Path) -> None:

@@ -70,7 +70,11 @@ def local_model(slots: int = 1) -> Iterator[LocalModel]:
     _require_the_extra()
     from toolcall_lab.local.weights import find_weights
 
-    weights = find_weights(slots)
+    try:
+        weights = find_weights(slots)
+    except OSError as error:  # under a request, the SDK would call it a connection error
+        message = _("The model's file cannot be read or written: {reason}\nPut that right, and run the command again.")
+        raise LocalModelError(message.format(reason=error)) from None
     port, key = free_port(), secrets.token_urlsafe()
     settings = engine_settings(weights, slots) | {"port": port, "api_keys": [key]}
     with (
@@ -116,6 +120,8 @@ def engine_settings(weights: "Weights", slots: int) -> Json:
         "n_ctx": CONTEXT_TOKENS * slots,
         "n_parallel": slots,
         "n_predict": LONGEST_REPLY,
+        "n_batch": 128,  # a request that was stopped is dropped between batches, so none may take long
+        "check_tensors": True,
         "cache_ram_mib": 256,  # for prompts that have left their slot; llama.cpp would take 8 GB
         "cpuparams.n_threads": cores,
         "cpuparams_batch.n_threads": cores,

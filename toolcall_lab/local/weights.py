@@ -15,6 +15,7 @@ PUBLISHED = "SmolLM3-Q4_K_M.gguf"
 PUBLISHED_BYTES = 1_900_000_000
 CONVERTED = "SmolLM3-Q8_0.gguf"
 TEMPLATE = Path(__file__).with_name("smollm3.jinja")
+_TAIL = 2**15
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,22 @@ def _kept() -> Path | None:
     return next((path for name in (PUBLISHED, CONVERTED) if (path := cache_folder() / name).is_file()), None)
 
 
+def _ends_in_zeros(path: Path, end: int) -> bool:
+    """As a copy does that was given its full size first, and then broke off."""
+    with path.open("rb") as file:
+        file.seek(max(0, end - _TAIL))
+        return not any(file.read(_TAIL))
+
+
 def examine(path: Path, next_step: str = "") -> Weights:
     header, size = read_header(path), path.stat().st_size
-    if header is None:
+    if header is None or (size >= header.size and _ends_in_zeros(path, header.size)):
         raise LocalModelError(_("{path} is damaged, or is not a GGUF file.").format(path=path) + "\n" + next_step)
     if size < header.size:
         message = _("{path} is cut short: it has {size:,} of its {whole:,} bytes.")
         raise LocalModelError(message.format(path=path, size=size, whole=header.size) + "\n" + next_step)
     kinds = {kind.value: kind.name.partition("_")[2] for kind in gguf.LlamaFileType}
-    quantisation = kinds.get(header.facts.get("general.file_type"), "GGUF")
+    quantisation = kinds.get(header.facts.get("general.file_type", -1), "GGUF")
     if header.facts.get("general.architecture") == "smollm3":
         return Weights(path, NAME, quantisation, TEMPLATE)
     return Weights(path, path.stem, quantisation, None)
