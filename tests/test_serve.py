@@ -221,7 +221,8 @@ def test_a_missing_site_or_a_taken_port_is_a_message(site, server):
         main([str(site), "--host", "127.0.0.1", "--port", str(server.server_port)])
 
 
-def test_thirty_simulated_learners_each_do_both_rounds(site, server, capsys):
+def test_thirty_simulated_learners_each_do_both_rounds(site, server, capsys, monkeypatch):
+    monkeypatch.setattr(questions, "MOST_WAITING", 30)
     server.socket.listen(64)
     server.default = lambda sent: (reply() if sent["messages"][1:] else reply(assistant(call())), 200, {})
     asyncio.run(rehearse(LocalServer(server.url + "/v1/", KEY, "mock-model"), 30, site))
