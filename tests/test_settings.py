@@ -85,9 +85,10 @@ def test_a_setting_that_cannot_work_is_named_and_the_key_is_not(course, old, new
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(st.characters(min_codepoint=0x3400, max_codepoint=0x323AF, categories=["Lo"]), min_size=1, max_size=8))
-@example("龘靐")
+@example("䯌㾿夑䒫䭲㷟")
 def test_valid_utf8_is_read_as_utf8_however_rare_its_characters(course, name):
-    assert load(course, CLEAN.replace("小明", name)).provider.extra_body == {"user": name}
+    uncommented = CLEAN.partition("\n")[2]
+    assert load(course, uncommented.replace("小明", name)).provider.extra_body == {"user": name}
 
 
 @pytest.mark.parametrize("line", ["OPENAI_API_KEY2=abc", 'OPENAI_API_KEY="open', "TOOLCALL_TIMEOUT 5", "TOOLCALL_X=1"])
