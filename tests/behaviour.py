@@ -134,7 +134,7 @@ BEHAVIOUR = {
     "round_two": on(lambda: [("Rain?", reply(calls_for(c)), [weather(c)[k] for k in c]) for c in CITY_LISTS], as_sent),
     "tool_messages": on(lambda: [(calls_for(c), weather(sorted(c))) for c in [[], *CITY_LISTS]], as_sent),
     "join_arguments": on(lambda: [(chunks(),), (chunks([(0, "{"), (1, None)], [(1, "["), (1, "]")], [(0, "}")]),)]),
-    "parse_calls": on(lambda: [("Hi",), (BLOCK,), (f"So {BLOCK} and {BLOCK.replace('true', '1')}.",)]),
+    "parse_calls": on(lambda: [("Hi",), (BLOCK,), (f"So {BLOCK} and {BLOCK.replace('true', 'null')}.",)]),
     "next_turn": on(lambda: [([{"role": "user", "content": text} for text in "ab"], reply([], "Hi"), "Rain?")]),
     "ask": lambda f: [outcome(exchange, f, rounds) for rounds in [[], *([cities] for cities in CITY_LISTS)]],
     "loop": lambda f: [outcome(exchange, f, CITY_LISTS[:count], limit) for count in range(4) for limit in (1, 3, 5)],

@@ -3,10 +3,10 @@
 import contextlib
 import functools
 import io
-import re
 
 from scripts import lessons
 from tests.answers import ABOVE
+from toolcall_lab import check
 
 
 def printed(source, names):
@@ -32,8 +32,9 @@ def exercise(path):
 
 
 def check_of(path):
-    """The name of the check that a lesson's exercise calls."""
-    return re.search(r"check\.(\w+)\(", exercise(path)[1])[1]
+    """The name of the course's own check that a lesson's exercise calls, if any. check.examples is anyone's."""
+    starter = exercise(path)[1] if exercise(path) else ""
+    return next((name for name in check.__all__ if name != "examples" and f"check.{name}(" in starter), None)
 
 
 def defined_above(path):
@@ -42,4 +43,4 @@ def defined_above(path):
     return names
 
 
-WITH_EXERCISE = [path for path in lessons.lesson_paths() if exercise(path)]
+WITH_EXERCISE = [path for path in lessons.lesson_paths() if check_of(path)]

@@ -9,14 +9,14 @@ import pytest
 import weather_tool
 from scripts import lessons
 from tests.answers import BASE, REBUILT, RIGHT, SLIPS, WEATHER, edited
-from tests.exercises import WITH_EXERCISE, check_of, defined_above, exercise, printed, verdict
+from tests.exercises import WITH_EXERCISE, defined_above, exercise, printed, verdict
 from toolcall_lab import check, open_meteo
 from toolcall_lab.language import is_chinese, language_of
 
 TICK = "✓ That is right.\n"
 
 
-@pytest.mark.parametrize("path", [p for p in WITH_EXERCISE if check_of(p) != "examples"], ids=lessons.name_of)
+@pytest.mark.parametrize("path", WITH_EXERCISE, ids=lessons.name_of)
 def test_the_starter_fails_and_the_solution_passes_in_the_lessons_language(path, monkeypatch):
     monkeypatch.chdir(path.parent)
     monkeypatch.delitem(sys.modules, weather_tool.__name__)  # its schema is in the language of its import

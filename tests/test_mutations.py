@@ -81,7 +81,7 @@ def mutants(node, variables):
                     )
 
 
-ENGLISH = [path for path in WITH_EXERCISE if language_of(path) == "en" and check_of(path) != "examples"]
+ENGLISH = [path for path in WITH_EXERCISE if language_of(path) == "en"]
 
 
 @pytest.mark.parametrize("path", ENGLISH, ids=lessons.name_of)

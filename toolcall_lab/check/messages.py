@@ -51,7 +51,7 @@ def require_result(content: Any, result: Any, others: Iterable[Any] = ()) -> Non
     raise Hint(_("This call's result is {result}, but you sent {text}.").format(result=dump(result), text=shown(text)))
 
 
-def require_tool_message(message: Any, calls: list[Json]) -> None:
+def _require_tool_message(message: Any, calls: list[Json]) -> None:
     """The message must have the form of a result, and the id of one of these calls."""
     require_keys(message, ("role", "tool_call_id", "content"), allowed=["name"])
     require(message["role"] == "tool", _('A result has the role "tool", not {role}.'), role=shown(message["role"]))
@@ -70,7 +70,7 @@ def require_results(sent: list[Any], calls: list[Json], results: dict[str, Any])
     """One tool message for each call, in any order."""
     answered = []
     for message in sent:
-        require_tool_message(message, calls)
+        _require_tool_message(message, calls)
         call_id = message["tool_call_id"]
         require(call_id not in answered, _("The call {id} is answered twice. Each call gets one result."), id=call_id)
         answered.append(call_id)
