@@ -154,7 +154,9 @@ def first_request(answer: Answer) -> None:
 def _option_type(name: str) -> pydantic.TypeAdapter[Any]:
     from openai.types.chat.completion_create_params import CompletionCreateParamsBase
 
-    return pydantic.TypeAdapter((get_type_hints(CompletionCreateParamsBase) | {"stream": bool}).get(name, Any) | None)
+    kinds: Json = get_type_hints(CompletionCreateParamsBase) | {"stream": bool}
+    kind: Any = kinds.get(name, Any)
+    return pydantic.TypeAdapter(kind | None)
 
 
 def require_tools(tools: Any) -> None:
