@@ -1,6 +1,6 @@
 """Measure the course against what it is built on. Every figure is a ratio from this one run.
 
-Needs the dev extra.
+Needs the dev extra. The local model is timed by scripts.benchmark_local.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from scripts.lessons import ROOT
 from toolcall_lab import assemble, connect, diagnose
 from toolcall_lab.display import Drawing
 from toolcall_lab.errors import NotRecorded
+from toolcall_lab.replay.matching import Said
 from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings.course import MARKER, RECORDINGS
 from toolcall_lab.wire import CHAT, Json
@@ -37,15 +38,19 @@ QUESTION = "What is the weather in Paris today?"
 Job = Callable[[], object]
 
 
-def medians(*jobs: Job, rounds: int) -> list[float]:
-    """Each job's median time. The jobs take turns, so that a busy moment slows them alike."""
+def timings(*jobs: Job, rounds: int) -> list[list[float]]:
+    """Each job's times. The jobs take turns, so that a busy moment slows them alike."""
     times: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds):
         for job, taken in zip(jobs, times, strict=True):
             started = time.perf_counter()
             job()
             taken.append(time.perf_counter() - started)
-    return [statistics.median(taken) for taken in times]
+    return times
+
+
+def medians(*jobs: Job, rounds: int) -> list[float]:
+    return [statistics.median(taken) for taken in timings(*jobs, rounds=rounds)]
 
 
 def report(what: str, *times: float) -> None:
@@ -60,7 +65,10 @@ def python(*arguments: str) -> Callable[[], bytes]:
 def validation() -> None:
     ours = python("-m", "pytest", "notebooks")
     stock = python("-m", "pytest", "-o", "addopts=", "--noconftest", "-p", "no:xdist", "--nbval", "notebooks")
-    report("pytest notebooks / stock serial nbval", *medians(ours, stock, rounds=3))
+    times = timings(ours, stock, rounds=5)
+    report("pytest notebooks / stock serial nbval", *map(statistics.median, times))
+    gains = [slow / fast for fast, slow in zip(*times, strict=True)]
+    print(f"  as fast: median {statistics.median(gains):.2f}x, from {min(gains):.2f}x to {max(gains):.2f}x", flush=True)
 
 
 def start_up() -> None:
@@ -77,8 +85,8 @@ def start_up() -> None:
 
 def replay() -> None:
     recordings = Recordings(ROOT / RECORDINGS)
-    exchanges = [old for old in recordings if old.endpoint == CHAT and not old.request.get("stream")]
-    second_round = max(recordings.about(QUESTION), key=lambda exchange: len(exchange.request["messages"]))
+    exchanges = {old.key: old for old in recordings if old.endpoint == CHAT and not old.request.get("stream")}.values()
+    second_round = max(recordings.about(Said(QUESTION)), key=lambda exchange: len(exchange.request["messages"]))
     hit, body = second_round.request, json.dumps(second_round.response).encode()
 
     def create(client: openai.OpenAI, request: Json = hit) -> Job:
@@ -95,8 +103,11 @@ def replay() -> None:
     ours, tenfold = _client(ROOT), _tenfold_client()
     replayed, floor, larger = medians(create(ours), create(bare), create(tenfold), rounds=500)
     report("replayed create() / SDK on a constant transport", replayed, floor)
-    report("a hit, 10 times the recordings / today's", larger, replayed)
-    report("a miss, 10 times the recordings / today's", *medians(lambda: miss(tenfold), lambda: miss(ours), rounds=30))
+    report("a hit, ten times the recordings / the course's own", larger, replayed)
+    report(
+        "a miss, ten times the recordings / the course's own",
+        *medians(lambda: miss(tenfold), lambda: miss(ours), rounds=30),
+    )
     with _cassette([exchange.request for exchange in exchanges], body) as taped:
         (tape,) = medians(create(taped), rounds=50)
     report(f"replayed create() / vcrpy on body, {len(exchanges)} entries", replayed, tape)
