@@ -42,12 +42,11 @@ def reply(calls, content=None):
 
 
 def as_sent(messages):
-    """Messages with each result parsed, and each run of results in the order of its ids."""
-    read = []
-    for is_result, run in itertools.groupby(messages, lambda m: isinstance(m, dict) and m["role"] == "tool"):
-        group = [m | {"content": json.loads(m["content"])} if is_result else m for m in run]
-        read += sorted(group, key=lambda m: m["tool_call_id"]) if is_result else group
-    return read
+    """Messages with each result parsed."""
+    return [
+        m | {"content": json.loads(m["content"])} if isinstance(m, dict) and m["role"] == "tool" else m
+        for m in messages
+    ]
 
 
 def accepted(parameters, values):

@@ -65,12 +65,61 @@ def test_the_code_in_a_hint_mends_the_answer(name, old, slip):
     assert verdict(name, edited(name, old, fix)) == TICK
 
 
-def test_with_no_evidence_the_hint_is_the_line_the_input_and_what_was_expected(monkeypatch, capsys):
-    source = "def city(call):\n    return 1 / len(call.id[:0])\n"
-    monkeypatch.setitem(linecache.cache, "cell", (0, None, source.splitlines(True), "cell"))
-    exec(compile(source, "cell", "exec"), names := {})
-    check.location_of(names["city"])
-    raised, line, given, expected = capsys.readouterr().out.splitlines()
+@pytest.fixture
+def cells(monkeypatch):
+    """Runs sources as a notebook does, each as a file whose lines are kept. Returns what the last printed."""
+
+    def run(*sources):
+        names = {"check": check}
+        for number, source in enumerate(sources):
+            file = f"cell{number}"
+            monkeypatch.setitem(linecache.cache, file, (0, None, source.splitlines(True), file))
+            output = printed(compile(source, file, "exec"), names)
+        return output
+
+    return run
+
+
+@pytest.mark.parametrize("body", ["return 'Oslo'", "return 1 / 0"])
+@pytest.mark.parametrize("is_above", [True, False])
+def test_the_line_in_a_hint_is_in_the_exercises_cell(cells, body, is_above):
+    helper, answer = f"def helper(call):\n    pass\n    {body}\n", "def city(call):\n    return helper(call)\n"
+    hint = cells(*([helper, answer] if is_above else [answer + helper]), "check.location_of(city)")
+    assert (f"Line 5: {body}" if "/" in body and not is_above else "Line 2: return helper(call)") in hint
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "is_said"),
+    [
+        ("return [name for call in message.tool_calls]", "reads name, a variable that was set outside it", True),
+        ("return [NAME, tools, len]", "set outside it", False),
+        ("names = []\n    names = names.append(1)\n    return names", "what append or extend gives back", True),
+        ("names = []\n    names.append(1)\n    return names", "what append or extend gives back", False),
+        ("return [call for one in message.tool_calls]", "Did you mean", False),
+        ("return city", "Did you mean", False),
+    ],
+)
+def test_a_hint_says_what_the_code_shows_and_no_more(cells, body, words, is_said):
+    above = "name = NAME = 'left over'\nfrom weather_tool import TOOLS as tools"
+    hint = cells(above, f"def city_(message):\n    {body}\ncheck.call_names(city_)")
+    assert hint.startswith("✗") and (words in hint) == is_said
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("return False", "return None", "give back None"),
+        ("return file", 'return ".." not in file and file', "stricter"),
+    ],
+)
+def test_a_gate_that_works_but_strays_from_the_words_passes_with_a_note(old, new, words):
+    said = verdict("approve", edited("approve", old, new))
+    assert said.startswith(TICK) and words in said
+
+
+def test_with_no_evidence_the_hint_is_the_line_the_input_and_what_was_expected(cells):
+    hint = cells("def city(call):\n    return 1 / len(call.id[:0])\ncheck.location_of(city)")
+    raised, line, given, expected = hint.splitlines()
     assert raised == "✗ Not yet. Your function raised ZeroDivisionError: division by zero"
     assert (line.strip(), expected.strip()) == ("Line 2: return 1 / len(call.id[:0])", "Expected: 'Paris'")
     assert """arguments='{"location": "Paris"}'""" in given
@@ -153,6 +202,8 @@ def test_hints_are_in_the_lessons_language(monkeypatch):
         (lambda n: sum(1 for _ in range(n)), [((30_000,), 30_000)], "✓"),
         (lambda a, b: a * b, [((2, 2), 4), ((2, 3), 5)], "a = 2\n        b = 3\n    Expected: 5\n    Got: 6"),
         (lambda a: ..., [((1,), 1)], "✗ Not yet. Replace the ..."),
+        (lambda a: a, [((5,), {"euros": 5})], "Give back a dict."),
+        (lambda a: {"euro": a}, [((5,), {"euros": 5})], "needs 'euros' as a key, and 'euro' does not"),
         (lambda a: a, [], "one or more pairs"),
         (lambda a: a, [(1, 2, 3)], "one or more pairs"),
     ],

@@ -2,13 +2,15 @@
 
 import json
 import random
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from openai.types.chat import ChatCompletionChunk
 
 from toolcall_lab.check import samples
-from toolcall_lab.check.hints import InWords, require
+from toolcall_lab.check.hints import InWords, require, shown
+from toolcall_lab.check.running import Run
 from toolcall_lab.check.samples import WEATHER_TOOL
 from toolcall_lab.check.verdict import Answer, exercise, require_same
 from toolcall_lab.language import _
@@ -34,6 +36,8 @@ def call_names(answer: Answer) -> None:
         require(got != [call["id"] for call in calls] or not calls, _("Those are the ids. A name is at .function.name"))
         require(got != names[:1] or len(names) < 2, _("That is the first call's name alone. Give back every one."))
         require_same(got, names)
+    message = samples.reply([], _("Hello!")).model_copy(update={"tool_calls": []})
+    require_same(answer.result({"message": message}, [], samples.empty_calls()), [])
 
 
 @exercise
@@ -107,16 +111,17 @@ def _bad_calls() -> Iterator[tuple[str, str, str]]:
 def approve(answer: Answer) -> None:
     """approve(name, arguments) allows save_note with a name that ends in .txt and has no / or \\, and nothing else."""
 
-    def note(file: Any, text: str = "Buy milk") -> Json:
+    def note(file: Any, text: Any = "Buy milk") -> Json:
         return {"name": file, "text": text}
 
     allowed = [note(file) for file in ("todo.txt", "shopping.txt", "Plan 2.txt", "a.txt", "list.old.txt", "购物.txt")]
     for arguments in [*allowed, {"text": "1/2 cup, and see C:\\recipes", "name": "cake.txt"}]:
         got = answer.attempt({"name": "save_note", "arguments": arguments}, True)
         require(got, _("This call keeps the rule, so give back True for it."))
+        _note_unless_bool(answer, got)
     tools = ("delete_note", "send_email", "save_notes", "save", WEATHER_TOOL)
     refused = [(name, note("todo.txt"), _("The tool is not save_note.")) for name in tools]
-    endings = ("run.py", "todo.txt.exe", "todo", "todotxt", "txt", "", "todo.txt\n", "todo.md")
+    endings = ("run.py", "todo.txt.exe", "todo", "todotxt", "txt", "", "todo.txt\n", "todo.md", "todo.TXT")
     slashes = ("../todo.txt", "/etc/todo.txt", "notes/todo.txt", "..\\todo.txt", "C:\\Users\\me\\x.txt", "a\\b.txt")
     for about, wrong in {
         _("The file's name does not end in .txt."): [note(file, "See todo.txt") for file in endings],
@@ -127,13 +132,20 @@ def approve(answer: Answer) -> None:
         refused += [("save_note", arguments, about) for arguments in wrong]
     refused.append((WEATHER_TOOL, {"location": "Paris"}, _("The tool is not save_note.")))
     for name, arguments, about in refused:
-        require(not answer.attempt({"name": name, "arguments": arguments}, False, about), _("This call got through."))
-    for arguments in ({"name": "todo.txt"}, {"name": "todo.txt", "text": 7}):  # either verdict, but no exception
-        answer.attempt(
-            {"name": "save_note", "arguments": arguments},
-            InWords(_("True or False")),
-            _("The text is missing, or not a string."),
-        )
+        got = answer.attempt({"name": name, "arguments": arguments}, False, about)
+        require(not got, _("This call got through."))
+        _note_unless_bool(answer, got)
+    odd_text = _("The text is missing, or not a string.")
+    for arguments, about in [({"name": "todo.txt"}, odd_text), (note("todo.txt", 7), odd_text), (note("a..b.txt"), "")]:
+        if not answer.attempt({"name": "save_note", "arguments": arguments}, True, about):  # a careful gate still works
+            stricter = _("Your rule is stricter than the exercise asks: it refuses {arguments}.")
+            answer.note = stricter.format(arguments=shown(arguments))
+
+
+def _note_unless_bool(answer: Answer, got: Any) -> None:
+    if not isinstance(got, bool):
+        text = _("Your function can give back {value}. That works in an if, but True or False is clearer.")
+        answer.note = text.format(value=shown(got))
 
 
 @exercise
@@ -145,7 +157,9 @@ def join_arguments(answer: Answer) -> None:
         expected = {index: "".join(texts) for index, texts in parts.items()}
         got = answer.result({"chunks": chunks}, expected, about)
         require(isinstance(got, dict), _("Give back a dict from each call's index to its arguments."))
-        require(got.keys() == expected.keys(), _("The keys must be the calls' indexes: {keys}."), keys=list(expected))
+        require(got.keys() <= expected.keys(), _("The keys must be the calls' indexes: {keys}."), keys=list(expected))
+        for index in expected:
+            require(index in got, _("The fragments with index {index} are missing from your dict."), index=index)
         require(all(isinstance(text, str) for text in got.values()), _("Each call's arguments stay one string."))
         require(
             got == expected or got != {index: texts[-1] for index, texts in parts.items()},
@@ -218,7 +232,11 @@ def parse_calls(answer: Answer) -> None:
         (block(beijing, indent=2), [beijing], _("Here the JSON takes several lines.")),
         (f"A call looks like this:\n{dump(paris)}", [], _("This text has JSON, but no block.")),
     ]:
-        got = answer.result({"text": text}, expected, about)
+        got = answer.result({"text": text}, expected, about, run := answer.prepare())
+        require(
+            got or not expected or not _stops_at_line_breaks(run),
+            _("No block was found. This one has line breaks, and a . in a pattern needs re.DOTALL to match those."),
+        )
         require(isinstance(got, list), _("Give back a list."))
         require(not any(isinstance(item, str) for item in got), _("An item is still text. Parse it with json.loads."))
         require(
@@ -226,3 +244,9 @@ def parse_calls(answer: Answer) -> None:
             _("arguments is a string. In this exercise it stays a dict."),
         )
         require_same(got, expected)
+
+
+def _stops_at_line_breaks(run: Run) -> bool:
+    """Whether the code holds a pattern that would find a block, if only it had re.DOTALL."""
+    patterns = [text for text in run.texts if re.search(r"tool_call>.*\.[*+]", text) and "(?s" not in text]
+    return bool(patterns) and not run.names & {"S", "DOTALL"}

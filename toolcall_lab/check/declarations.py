@@ -30,6 +30,11 @@ def schema(answer: Answer) -> None:
     properties = function["parameters"]["properties"]
     for name, described in {"get_forecast": function, **properties}.items():
         _require_description(name, described.get("description"))
+    copied = _(
+        "The description of {name} is copied from the lesson, where it describes something else. Write your own."
+    )
+    require(function["description"] != _("Get the current weather in a city."), copied, name="get_forecast")
+    require(properties["days"]["description"] != _("The name of the city."), copied, name="days")
     require(properties["days"].get("default", 1) in (1, None), _("In the function, the default of days is 1."))
 
 
@@ -196,7 +201,7 @@ def own_tool(answer: Answer) -> None:
     require_finished([tool.name, tool.description, tool.parameters, tool.execute])
     require(
         isinstance(tool.parameters, type) and issubclass(tool.parameters, pydantic.BaseModel),
-        _("A Tool's third part, parameters, is a pydantic class itself. Yours is {value}."),
+        _("A Tool's third part, parameters, is a class itself, one that inherits from BaseModel. Yours is {value}."),
         value=shown(tool.parameters, 70),
     )
     require(callable(tool.execute), _("execute is the function itself, with no brackets after it."))

@@ -1,8 +1,10 @@
 """Checks for the functions that send requests. They talk to a practice client, so any way of writing them works."""
 
+from dataclasses import replace
+
 from toolcall_lab.check.hints import require
 from toolcall_lab.check.practice import MODEL, PracticeServer, Script
-from toolcall_lab.check.samples import no_call
+from toolcall_lab.check.samples import empty_calls, no_call
 from toolcall_lab.check.verdict import Answer, exercise
 from toolcall_lab.language import _
 
@@ -35,6 +37,7 @@ def _one_round() -> list[Script]:
         Script([["Paris"]]),
         Script([["Tokyo", "Berlin"]], _("This reply has more than one call.")),
         Script([], no_call()),
+        Script([], empty_calls(), ends_with_empty_calls=True),
         Script([["北京", "Biel/Bienne", "New York", "北京"]], _("Here one city comes twice, and one is unknown.")),
         Script([["Cairo"]], _("This reply has both some text and a call."), content=_("Let me look.")),
         Script([["London"]], _('This reply has a call, though its finish_reason is "stop".'), finish_reason="stop"),
@@ -58,6 +61,12 @@ def _converse(answer: Answer, script: Script, **limit: int) -> None:
     if expected is None:
         require(got is None, _("No reply brought an answer within the limit, so give back None."))
     else:
+        if got is None and script.rounds and not script.content:  # an earlier reply's content is None too
+            _converse(answer, replace(script, content=_("Let me look.")), **limit)
+        require(
+            got is None or got != script.content,
+            _("That is the content of an earlier reply. Take the message out of the newest response."),
+        )
         require(got is not None, _("The last reply held the answer, but your function gave back None."))
         require(got == expected, _("Give back the text of the last reply, which is its message's content."))
     answer.note = server.note or answer.note

@@ -17,10 +17,14 @@ _MOST_OBJECTS = 50
 
 def require_keys(fields: Any, needed: Iterable[str], allowed: Iterable[str] = ()) -> None:
     needed = list(needed)
-    require(isinstance(fields, dict), _("Give back one dict, with the keys {keys}."), keys=_(", ").join(needed))
+    require(
+        isinstance(fields, dict), _("Give back one dict, with the keys {keys}."), keys=_(", ").join(map(str, needed))
+    )
     missing = [key for key in needed if key not in fields]
     extra = [key for key in fields if key not in (*needed, *allowed)]
     values = {"missing": shown(missing[:1])[1:-1], "extra": shown(extra[:1])[1:-1], "fields": shown(fields, 100)}
+    several = _("This dict needs {keys} as keys: {fields}")
+    require(len(missing) < 2, several, keys=shown(missing)[1:-1], **values)
     both = _("This dict needs {missing} as a key, and {extra} does not belong in it: {fields}")
     require(not (missing and extra), both, **values)
     require(not missing, _("This dict needs {missing} as a key: {fields}"), **values)
@@ -48,6 +52,11 @@ def require_result(content: Any, result: Any, others: Iterable[Any] = ()) -> Non
         _("The result is written as Python, as str() or an f-string writes it. That is not JSON: use json.dumps."),
     )
     require(not carries(parse(text), result), _("The result is encoded twice. Call json.dumps once."))
+    require(
+        not text.startswith("{") or parse(text) is not NOT_JSON,
+        _("This text is not valid JSON. Let json.dumps write it: {text}"),
+        text=shown(text),
+    )
     raise Hint(_("This call's result is {result}, but you sent {text}.").format(result=dump(result), text=shown(text)))
 
 
@@ -67,7 +76,7 @@ def _require_tool_message(message: Any, calls: list[Json]) -> None:
 
 
 def require_results(sent: list[Any], calls: list[Json], results: dict[str, Any]) -> None:
-    """One tool message for each call, in any order."""
+    """One tool message for each call, in the calls' order."""
     answered = []
     for message in sent:
         _require_tool_message(message, calls)
@@ -79,6 +88,12 @@ def require_results(sent: list[Any], calls: list[Json], results: dict[str, Any])
     for message in sent:
         if message["tool_call_id"] in results:
             require_result(message["content"], results[message["tool_call_id"]], results.values())
+    order = _(
+        "The results are not in the calls' order: the one for {id} must come before the one for {other}. "
+        "Some models pair results with calls by position, so loop over the calls, and append each result."
+    )
+    for call, call_id in zip(calls, answered, strict=True):
+        require(call["id"] == call_id, order, id=call["id"], other=call_id)
 
 
 def read_messages(value: Any) -> list[Json]:
@@ -142,9 +157,12 @@ def _require_next(rest: list[Json], wanted: Json, earlier: list[Json], later: li
     if rest:
         given = rest[0]
         _require_not_repeated(given, earlier)
-        order = _("The order is wrong: {what} must come before {message}.")
-        require(not any(_is(message, wanted) for message in rest), order, what=what, message=shown(given))
-        if given.get("role") == wanted["role"] and not any(_is(given, other) for other in later):
+        comes_later = any(_is(given, other) for other in later)
+        if any(_is(message, wanted) for message in rest):
+            order = _("The order is wrong: {what} must come before {message}.")
+            require(not (comes_later or _is_result(given)), order, what=what, message=shown(given))
+            raise Hint(_("Take out {message}, which is no part of this conversation.").format(message=shown(given)))
+        if given.get("role") == wanted["role"] and not comes_later:
             return
         role = _('Give {what} the role "{role}", not {given}.')
         is_miscast = _is(given | {"role": wanted["role"]}, wanted)

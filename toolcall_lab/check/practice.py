@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types.chat import ChatCompletionMessage
 
 from toolcall_lab.check import samples
 from toolcall_lab.check.declarations import require_tools
@@ -44,6 +45,7 @@ class Script:
     content: str | None = None
     finish_reason: str = "tool_calls"
     invents: bool = False
+    ends_with_empty_calls: bool = False
 
     @property
     def question(self) -> str:
@@ -76,7 +78,7 @@ class PracticeServer:
         except Hint as hint:
             self._run.stop(Hint(_("In request {number}: {hint}").format(number=self.requests, hint=hint)))
         message = self._reply(request)
-        self._run.last_reply = shown(samples.reply(calls_of(message), message["content"]))
+        self._run.last_reply = shown(ChatCompletionMessage.construct(**message))
         finish_reason = self._script.finish_reason if calls_of(message) else "stop"
         choice = {"index": 0, "finish_reason": finish_reason}
         usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
@@ -106,6 +108,11 @@ class PracticeServer:
         may_call = self.requests == 1 or self._tools_every_time
         if may_call or request.get("tools") or request.get("tool_choice"):
             require_tools(request.get("tools"))
+        if self._tools_every_time and (known := _names(self._run.namespace.get("TOOLS"))):
+            for name in _names(request["tools"]):
+                require(
+                    name in known, _("{name} is offered, and it is not in TOOLS. Send TOOLS as the tools."), name=name
+                )
         require(
             request.get("tool_choice") in (None, "auto", "auto" if may_call else "none"),
             _("This tool_choice takes the choice between a call and an answer from the model. Leave it out."),
@@ -154,7 +161,8 @@ class PracticeServer:
 
     def _reply(self, request: Json) -> Json:
         if self.requests > len(self._script.rounds):
-            return {"role": "assistant", "content": self._script.answer}
+            answer: Json = {"role": "assistant", "content": self._script.answer}
+            return answer | {"tool_calls": []} if self._script.ends_with_empty_calls else answer
         functions = [function_of(tool) for tool in request["tools"]]
         function = next((one for one in functions if one["name"] == samples.WEATHER_TOOL), functions[0])
         self._run.watched.add(function["name"])
@@ -168,6 +176,10 @@ class PracticeServer:
             message["reasoning_content"] = "The tool will know."
         self._conversation.append(message)
         return message
+
+
+def _names(tools: Any) -> list[Any]:
+    return [function_of(tool).get("name") for tool in as_list(tools)]
 
 
 def _words_of(message: Json) -> str:

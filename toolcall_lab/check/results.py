@@ -80,7 +80,7 @@ def round_two(answer: Answer) -> None:
 
 @exercise
 def tool_messages(answer: Answer) -> None:
-    """tool_messages(calls, weather_by_city) returns a tool message for each call, in any order."""
+    """tool_messages(calls, weather_by_city) returns a tool message for each call, in the calls' order."""
     for place, (cities, about) in enumerate([*samples.city_lists(), ([], _("Here there is no call."))]):
         calls, results = _exchange(cities)
         arrivals = cities[::-1] if place % 2 else cities[1:] + cities[:1]

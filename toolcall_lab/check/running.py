@@ -45,6 +45,8 @@ class Run:
         self.arguments: dict[str, Any] = {}  # as the function left them
         self.printed = io.StringIO()
         self.names: set[str] = set()  # the globals and attributes that the learner's code mentions
+        self.texts: set[str] = set()  # the strings that are written in it
+        self.caught: BaseException | None = None  # the last exception that passed through it
         self.watched: set[str] = set()  # the functions whose calls are kept
         self.seen: list[tuple[list[Any], Any]] = []  # their arguments and results
         self.last_reply = ""
@@ -52,6 +54,7 @@ class Run:
         self._most_lines, self._lines, self._library_calls = most_lines, 0, 0
         self._allow_eval, self._by_name = allow_eval, by_name
         self._place = ("", 0)
+        self._cell = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", None)
         self._namespaces = {id(self.namespace): self.namespace}
         self._recent: deque[tuple[int, int]] = deque(maxlen=200)
         self._is_over = False
@@ -77,7 +80,9 @@ class Run:
         return id(names) in self._namespaces
 
     def point_at(self, frame: FrameType, number: int) -> None:
-        self._place = (frame.f_code.co_filename, number)
+        """A line of another cell is passed over, since its number would mean nothing here."""
+        if self._cell in (None, frame.f_code.co_filename):
+            self._place = (frame.f_code.co_filename, number)
 
     @property
     def line(self) -> tuple[int, str]:
@@ -123,6 +128,7 @@ class Run:
             self._library_calls += 1
             return None
         self.names.update(frame.f_code.co_names)
+        self.texts.update(text for text in frame.f_code.co_consts if isinstance(text, str))
         if "eval" in frame.f_code.co_names and not self._allow_eval:
             self._place = ("", 0)
             self.stop(Hint(_("Your code uses eval, which would run whatever the model wrote. Use json.loads.")))
@@ -140,8 +146,12 @@ class Run:
     def _follower(self) -> Any:
         age = self._lines  # an outer frame is older
 
-        def follow(frame: FrameType, event: str, _value: Any) -> Any:
-            if event in ("line", "opcode"):
+        def follow(frame: FrameType, event: str, value: Any) -> Any:
+            if event == "exception" and not isinstance(value[1], StopIteration | GeneratorExit):
+                self.caught = value[1]
+            elif event == "return" and not self.stopped:  # the last line to start may have been a helper's
+                self.point_at(frame, frame.f_lineno)
+            elif event in ("line", "opcode"):
                 self._lines += 1
                 if not self.stopped:
                     self.point_at(frame, frame.f_lineno)

@@ -67,6 +67,10 @@ def no_call() -> str:
     return _("This reply has no call, so its tool_calls is None, not an empty list.")
 
 
+def empty_calls() -> str:
+    return _("Here tool_calls is an empty list, as some servers send it. Test for any calls, not just for None.")
+
+
 def city_lists() -> Iterator[tuple[list[str], str]]:
     """The cities that one reply asks about, simplest first, and what sets each list apart."""
     yield ["Paris"], ""

@@ -1,11 +1,10 @@
 """What every check shares: trying the answer on one input after another, and saying how it went.
 
 A hint states only what was seen: a fact about the input, about what came back, or about the exception.
-It names none of the learner's variables, which it cannot know.
+It names no variable but those that the learner's own code uses.
 """
 
 import copy
-import dis
 import inspect
 import math
 from collections.abc import Callable, Iterable
@@ -13,10 +12,13 @@ from typing import Any
 
 import pydantic
 
-from toolcall_lab.check.exceptions import explain, variables_read
+from toolcall_lab.check.exceptions import described, explain
 from toolcall_lab.check.hints import Hint, cut, require, require_finished, shown
+from toolcall_lab.check.messages import require_keys
+from toolcall_lab.check.reading import observations, parameters
 from toolcall_lab.check.running import Run
 from toolcall_lab.language import _
+from toolcall_lab.wire import parse
 
 _ONE_LINE = 100
 _MOST_ROWS = 10
@@ -59,12 +61,14 @@ class Answer:
             if may_raise:
                 return None
             self._evidence.append(wanted)
-            raise Hint(explain(error, run)) from None
+            raise Hint(explain(error, run, shown(given) + shown(expected))) from None
         if inspect.iscoroutine(got):
             got.close()  # or Python warns that it was never awaited
         self._evidence = []  # an unfinished answer needs none
         require_finished(got)
         self._evidence = [*inputs, wanted, (_("Got:"), _rows(got))]
+        if run.caught:  # a wide except can hide a typo
+            self._evidence.append((_("Caught:"), [described(run.caught)]))
         return got
 
     def result(self, given: dict[str, Any], expected: Any, about: str = "", run: Run | None = None) -> Any:
@@ -84,7 +88,7 @@ class Answer:
         lines, evidence = [hint], list(self._evidence)
         if self._run and evidence:
             number, source = self._run.line
-            lines += [self._about, _unused_argument(self._run.function) if number else ""]
+            lines += [self._about, *(observations(self._run.function) if number else [])]
             if number:
                 evidence.insert(0, (_("Line {number}:").format(number=number), [source]))
             if self._run.last_reply:
@@ -128,7 +132,20 @@ def examples(function: Any, cases: Iterable[tuple[Any, Any]]) -> None:
 
 
 def require_same(got: Any, expected: Any) -> None:
-    require(_same(got, expected), _("For this input, your function did not give back what was expected."))
+    """Where the two differ in a plain way, the hint says how."""
+    if _same(got, expected):
+        return
+    require(
+        not (isinstance(got, str) and isinstance(expected, str | list | dict) and _same(parse(got), expected)),
+        _("That is the right value, written as JSON text. Give back the value itself."),
+    )
+    for kind, hint in ((list, _("Give back a list.")), (dict, _("Give back a dict.")), (str, _("Give back a string."))):
+        require(isinstance(got, kind) or not isinstance(expected, kind), hint)
+    if isinstance(expected, dict):
+        require_keys(got, expected)
+    if isinstance(expected, list):
+        require(sorted(map(repr, got)) != sorted(map(repr, expected)), _("The items are right, but not their order."))
+    raise Hint(_("For this input, your function did not give back what was expected."))
 
 
 def _pronounce(judge: Callable[[Answer], None], answer: Answer) -> None:
@@ -141,7 +158,7 @@ def _pronounce(judge: Callable[[Answer], None], answer: Answer) -> None:
         unreadable = _("The check cannot read this answer ({error}).").format(error=type(error).__name__)
         print(_("✗ Not yet. {hint}").format(hint=answer.report(unreadable)))
     else:
-        print(f"{_('✓ That is right.')}\n{answer.note}".rstrip())
+        print("\n".join([_("✓ That is right."), answer.note]).rstrip())
 
 
 def _same(got: Any, expected: Any) -> bool:
@@ -167,16 +184,6 @@ def _rows(value: Any, label: str = "") -> list[str]:
     return (f"{label}[" + f",\n{' ' * len(label)} ".join(items) + "]").split("\n")
 
 
-def _parameters(function: Any) -> tuple[str, ...]:
-    return function.__code__.co_varnames[: function.__code__.co_argcount] if inspect.isfunction(function) else ()
-
-
 def _named(function: Any, arguments: tuple[Any, ...]) -> dict[str, Any]:
-    names = _parameters(function)
+    names = parameters(function)
     return {names[place] if place < len(names) else f"#{place + 1}": value for place, value in enumerate(arguments)}
-
-
-def _unused_argument(function: Any) -> str:
-    """In a notebook, a variable from a cell above easily stands in for an argument."""
-    unused = [name for name in _parameters(function) if name not in variables_read(dis.get_instructions(function))]
-    return _("Your function never uses its argument {name}.").format(name=unused[0]) if unused else ""
