@@ -119,6 +119,7 @@ def execute(notebook: Notebook, folder: Path) -> Notebook:
     client = NotebookClient(executed, resources=resources, record_timing=False, coalesce_streams=True, timeout=None)
     # nbclient takes Ctrl+C over, and then fails in one of several ways. Give it back.
     client.on_cell_start = lambda **_: signal.signal(signal.SIGINT, signal.default_int_handler)
+    client.extra_arguments = ["--log-level=ERROR"]  # or every kernel warns that loopback is not encrypted
     client.execute()
     executed.metadata = notebook.metadata  # the kernel's Python version is not part of the lesson
     return executed

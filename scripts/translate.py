@@ -11,11 +11,10 @@ import io
 import re
 import sys
 import tokenize
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from babel.messages import Catalog, mofile, pofile
-from babel.messages.extract import extract_from_file
 
 from scripts import lessons
 from scripts.lessons import ROOT, Notebook
@@ -93,7 +92,16 @@ def lesson_texts(english: Path) -> list[str]:
 
 def message_texts() -> list[str]:
     files = [ROOT / "weather_tool.py", *sorted((ROOT / "toolcall_lab").rglob("*.py"))]
-    return list(dict.fromkeys(str(found[1]) for file in files for found in extract_from_file("python", file)))
+    return list(dict.fromkeys(text for file in files for text in _marked_in(ast.parse(file.read_bytes()))))
+
+
+def _marked_in(node: ast.AST) -> Iterator[str]:
+    """Each _("text"), in order. Babel's own extractor misses those inside f-strings."""
+    match node:
+        case ast.Call(func=ast.Name(id="_"), args=[ast.Constant(value=str(text))]):
+            yield text
+    for child in ast.iter_child_nodes(node):
+        yield from _marked_in(child)
 
 
 def read_catalogue(path: Path) -> dict[str, str]:
