@@ -40,8 +40,21 @@ export async function updateUntouchedFiles(contents, settings) {
     const { edited, outdated } = await compare(contents, path, settings);
     if (outdated && !edited) {
       await contents.delete(path); // the browser's copy, which uncovers the host's
+    } else if (edited && path.endsWith(".ipynb")) {
+      await removeStrayCommas(contents, path);
     }
   };
   // A copy that cannot be read is left alone.
   await Promise.all(Object.keys(settings.editions).map((path) => update(path).catch(console.warn)));
+}
+
+/** The first release published outputs, which JupyterLite saved with a comma before every line but the first. */
+async function removeStrayCommas(contents, path) {
+  const { content } = await contents.get(path, { content: true });
+  const outputs = content.metadata.edition ? [] : content.cells.flatMap((cell) => cell.outputs ?? []);
+  const garbled = outputs.filter(({ text }) => typeof text === "string" && /\n,/.test(text) && !/\n[^,]/.test(text));
+  if (garbled.length) {
+    garbled.forEach((output) => (output.text = output.text.replaceAll("\n,", "\n")));
+    await contents.save(path, { type: "notebook", format: "json", content });
+  }
 }

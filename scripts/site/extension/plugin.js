@@ -17,6 +17,7 @@ const PACKAGES = [
 export async function makePlugin(load) {
   const lab = Object.assign({}, ...(await Promise.all(PACKAGES.map(load))));
   const settings = JSON.parse(lab.PageConfig.getOption("toolCallLab"));
+  const linked = new URLSearchParams(location.search).get("path");
   await replaceCachedPage(settings.page);
   return {
     id: "toolcall-lab:plugin",
@@ -28,6 +29,8 @@ export async function makePlugin(load) {
       for (const tracker of [notebooks, editors]) {
         tracker.widgetAdded.connect((_, { context }) => saveInTurn(context));
       }
+      // Otherwise the tab that was in front at the last visit would cover the file that the link names.
+      void app.restored.then(() => linked && documents.findWidget(linked) && documents.openOrReveal(linked));
       tellSessionsApart(sessions);
       keepFewKernels(app, notebooks, lab.Notification);
       addToolbarAndNotices({ app, lab, documents, notebooks, editors, menu, settings });

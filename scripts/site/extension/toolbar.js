@@ -49,37 +49,39 @@ export function addToolbarAndNotices({ app, lab, documents, notebooks, editors, 
     add("help", () => open(words.helpPage));
   }
 
-  /** The offer stays for as long as the file is in view. */
-  async function offerLaterEdition(widget) {
-    const { context } = widget;
-    const { edited, outdated } = await compare(contents, context.path, settings);
-    if (edited && outdated && widget === app.shell.currentWidget) {
-      const words = wordsFor(context.path);
-      const actions = [{ label: words.getLater, callback: () => reset(context) }];
-      const notice = Notification.info(words.laterEdition, { autoClose: false, actions });
-      const dismiss = () => Notification.dismiss(notice) ?? app.shell.currentChanged.disconnect(dismiss);
-      app.shell.currentChanged.connect(dismiss);
+  /** A newer notice takes the place of an older one of its kind. With no message, that one just goes. */
+  const notices = {};
+  function notify(kind, message, label, callback) {
+    if (notices[kind]) {
+      Notification.dismiss(notices[kind]);
+    }
+    notices[kind] = message && Notification.info(message, { autoClose: false, actions: [{ label, callback }] });
+  }
+
+  async function offerLaterEdition() {
+    const context = app.shell.currentWidget?.context;
+    const { edited, outdated } = context ? await compare(contents, context.path, settings) : {};
+    if (context === app.shell.currentWidget?.context) {
+      const words = wordsFor(context?.path ?? "");
+      notify("edition", edited && outdated && words.laterEdition, words.getLater, () => reset(context));
     }
   }
 
-  let restartNotice;
-  function askToRestart(_, { type, newValue }) {
-    const running = notebooks.filter((panel) => panel.sessionContext.session?.kernel);
-    if (type === "save" && newValue.path.endsWith(".py") && running.length && !Notification.manager.has(restartNotice)) {
+  function offerRestart(_, { type, newValue }) {
+    const running = () => notebooks.filter((panel) => panel.sessionContext.session?.kernel);
+    if (type === "save" && newValue.path.endsWith(".py") && running().length) {
       const words = wordsFor(notebooks.currentWidget.context.path);
-      const callback = () => notebooks.forEach((panel) => panel.sessionContext.session?.kernel?.restart());
-      const actions = [{ label: words.restart, callback }];
-      restartNotice = Notification.info(words.needsRestart(newValue.name), { autoClose: false, actions });
+      const restart = () => running().forEach((panel) => panel.sessionContext.restartKernel());
+      notify("restart", words.needsRestart(newValue.name), words.restart, restart);
     }
   }
 
   notebooks.widgetAdded.connect((_, widget) => addButtons(widget));
   editors.widgetAdded.connect((_, widget) => addButtons(widget));
-  contents.fileChanged.connect(askToRestart);
+  contents.fileChanged.connect(offerRestart);
   void app.restored.then(() => {
-    const offer = () => app.shell.currentWidget?.context && offerLaterEdition(app.shell.currentWidget);
-    app.shell.currentChanged.connect(offer);
-    offer();
+    app.shell.currentChanged.connect(offerLaterEdition);
+    return offerLaterEdition();
   });
 
   const words = wordsFor("");
