@@ -72,6 +72,7 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(course, content):
         ("m-1", "m-1\nOPENAI_BASE_URL=https://other.example", "OPENAI_BASE_URL more than once"),
         ("m-1", KEY, "The key is also in"),
         ('"user"', "“user”", "TOOLCALL_EXTRA_BODY must be"),
+        ('"user"', '"stream": true, "user"', "cannot turn streaming on"),
         ("m-1", "m-1\nTOOLCALL_TIMEOUT=soon", "TOOLCALL_TIMEOUT must be"),
         ("m-1", "m-1\n" + "#" * 100_000, "over 100 kB"),
     ],
@@ -170,6 +171,30 @@ def test_connect_names_a_line_that_has_no_effect(course, capsys, content, told):
     load(course, content)
     connect()
     assert told in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("exported", "content", "told"),
+    [
+        ("TOOLCALL_MODE=local", CLEAN, "--local overrules"),
+        ("TOOLCALL_MODE=local", "TOOLCALL_MODE=record", "--local overrules"),
+        ("TOOLCALL_MODE=local", "TOOLCALL_WEATHER=nice", "TOOLCALL_WEATHER must be"),
+        ("TOOLCALL_MODE=local", "TOOLCALL_WETHER=open-meteo", "Did you mean TOOLCALL_WEATHER"),
+        ("TOOLCALL_MODE=local", "\0\0\0", "cannot be read as text"),
+        ("TOOLCALL_MODE=local", "TOOLCALL_MODE=replay # or live\nTOOLCALL_WEATHER=open-meteo", ""),
+        ("TOOLCALL_MODE=live", CLEAN.replace("live", "replay"), "TOOLCALL_MODE is set in this terminal"),
+        ("TOOLCALL_MODE=live", CLEAN, ""),
+        ("TOOLCALL_TIMEOUT=5", CLEAN + "TOOLCALL_TIMEOUT=300", "TOOLCALL_TIMEOUT is set in this terminal"),
+        ("TOOLCALL_MODE=", "TOOLCALL_WEATHER=open-meteo", "always use the sample weather"),
+        ("TOOLCALL_MODE=", CLEAN.replace("live", "record") + "TOOLCALL_WEATHER=open-meteo", "always use the sample"),
+        ("TOOLCALL_MODE=", CLEAN + "TOOLCALL_WEATHER=open-meteo", ""),
+    ],
+    ids=lambda value: value[-20:].strip("\0"),
+)
+def test_a_line_that_is_overruled_is_named_and_stops_nothing(course, monkeypatch, exported, content, told):
+    monkeypatch.setenv(*exported.split("="))
+    load(course, content)
+    assert told in notes() and bool(told) == bool(notes())
 
 
 def test_local_has_no_provider_and_sample_weather_unless_told_otherwise(course, monkeypatch):

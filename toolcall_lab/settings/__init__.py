@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,10 +76,8 @@ def load_settings(tell: Callable[[str], None] = lambda _note: None) -> Settings:
     if _validating_a_notebook() or exported == "replay":
         return Settings()
     folder = course_folder()
-    if exported == "local":  # --local works whatever state .env is in
-        with suppress(SettingsError):
-            return _local(_lines(folder))
-        return _local([])
+    if exported == "local":
+        return _local_despite_env(folder, tell)
     lines = _lines(folder)
     point_out_files(folder, lines, tell)
     mode = _choice("TOOLCALL_MODE", lines, ("replay", "live", "record", "local"))
@@ -103,6 +100,18 @@ def _lines(folder: Path | None) -> list[Line]:
 
 def _local(lines: list[Line]) -> Settings:
     return Settings("local", None, _choice("TOOLCALL_WEATHER", lines, ("sample", "open-meteo")) == "sample")
+
+
+def _local_despite_env(folder: Path | None, tell: Callable[[str], None]) -> Settings:
+    """--local works whatever state .env is in, so what would be an error is only told."""
+    settings = _local([])
+    try:
+        lines = _lines(folder)
+        settings = _local(lines)
+        point_out_lines(lines, PROVIDER_NAMES, OPTION_NAMES, "local", tell)
+    except SettingsError as error:
+        tell(str(error))
+    return settings
 
 
 def _validating_a_notebook() -> bool:
@@ -203,6 +212,8 @@ def _extra_body(text: str) -> Json:
                 example='{"reasoning_effort": "none"}'
             )
         )
+    if body.get("stream"):  # the SDK would be handed a stream where it expects one reply
+        raise SettingsError(_("TOOLCALL_EXTRA_BODY cannot turn streaming on. Pass stream=True to create() instead."))
     return body
 
 

@@ -67,6 +67,8 @@ def point_out_lines(
             if line != last[line.name]:
                 message = _(".env, line {line}: {name} is set again on line {later}, which wins.")
                 tell(message.format(**where, later=last[line.name].number))
+            elif reason := _overruled(line, mode):
+                tell(reason)
         elif _ENVIRONMENT_ONLY.fullmatch(line.name):
             if line.name not in os.environ:
                 message = _(".env, line {line}: {name} is not read from .env. Set it in the terminal, before start.")
@@ -77,3 +79,17 @@ def point_out_lines(
             if not chose_replay:
                 raise SettingsError(message)
             tell(message)
+
+
+def _overruled(line: Line, mode: str) -> str:
+    """Why this line does not get what it asks for, if it does not."""
+    written = line.text.partition(" #")[0].lower()
+    exported = os.environ.get(line.name, "").strip().lower()
+    if line.name == "TOOLCALL_MODE" and exported == "local":
+        if "live" in written or "record" in written:
+            return _("--local overrules TOOLCALL_MODE in .env. To ask your provider, run the command without --local.")
+    elif exported not in written:
+        return _("{name} is set in this terminal, so its line in .env has no effect.").format(name=line.name)
+    elif line.name == "TOOLCALL_WEATHER" and "open-meteo" in written and mode in ("replay", "record"):
+        return _("TOOLCALL_WEATHER in .env has no effect, since replay and record always use the sample weather.")
+    return ""
