@@ -143,7 +143,8 @@ def build(language: str) -> str:
         piece.content = _LINK_TO_A_FILE.sub(
             lambda link: f'<a href="#{starts[link[1]]}">{link[2]}</a>' if link[1] in starts else link[2], piece.content
         )
-    return Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True).render(
+    template: Template = Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
+    return template.render(
         language=language,
         slides=slides,
         contents={number: slides[number - 2].lesson for number in starts.values()},
