@@ -105,10 +105,13 @@ def test_local_shares_a_model_that_is_running(local):
     assert local.requests and not local.life
 
 
-@pytest.mark.parametrize(("flags", "words"), [(["--local"], "-m pip install"), ([], "start --local")])
-def test_without_the_extra_or_the_flag_a_miss_gives_the_next_step(flags, words, course, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("flags", "has", "words"),
+    [(["--local"], "pip", "-m pip install"), (["--local"], "", "uv pip install --python"), ([], "", "start --local")],
+)
+def test_without_the_extra_or_the_flag_a_miss_gives_the_next_step(flags, has, words, course, monkeypatch, capsys):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: course / "cache")
-    monkeypatch.setattr("toolcall_lab.local.server.find_spec", lambda name: None)
+    monkeypatch.setattr("toolcall_lab.local.server.find_spec", lambda name: name == has)
     monkeypatch.setenv("TOOLCALL_MODE", "replay")
     assert main(["ask", *flags, "Do I need a coat?"]) == 1
     assert words in capsys.readouterr().err and not (course / "cache").exists()

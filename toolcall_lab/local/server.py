@@ -101,8 +101,10 @@ def _require_the_extra() -> None:
     in_a_clone = (shipped_course() / "pyproject.toml").is_file()
     project = f'-e "{shipped_course()}[local]"' if in_a_clone else '"toolcall-lab[local]"'
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # An environment that uv or uvx made has no pip.
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     message = _("--local needs the extra named local, which is not installed. Install it with:\n{command}")
-    raise LocalModelError(message.format(command=f"{python} -m pip install {project}"))
+    raise LocalModelError(message.format(command=f"{install} {project}"))
 
 
 def engine_settings(weights: "Weights", slots: int) -> Json:
