@@ -61,6 +61,14 @@ def test_a_stream_is_recorded_only_when_it_is_whole(recording, course, monkeypat
     assert assemble(ask(stream=True)).content == "It is."
 
 
+def test_a_stream_is_recorded_though_its_reader_stops_at_the_finish(recording, monkeypatch):
+    sent = [chunk(content="It "), chunk("stop", content="is."), {"choices": [], "usage": {"total_tokens": 3}}]
+    recording.send(b"".join(map(event, sent)), kind="text/event-stream")
+    assert any(piece.choices[0].finish_reason for piece in ask(stream=True))
+    monkeypatch.setenv("TOOLCALL_MODE", "replay")
+    assert [piece.to_dict() for piece in ask(stream=True)] == sent
+
+
 def says(text):
     return reply(assistant(content=text))
 

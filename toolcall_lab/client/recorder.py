@@ -4,7 +4,7 @@ import datetime
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import httpx2
@@ -18,7 +18,7 @@ from toolcall_lab.replay.files import Exchange
 from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.replies.streams import is_whole
 from toolcall_lab.settings.course import RECORDINGS
-from toolcall_lab.wire import CHAT, RESPONSES, Json, clip
+from toolcall_lab.wire import CHAT, RESPONSES, Json, as_dict, as_list, clip
 
 # Set by scripts.record: a folder that holds the replies which a lesson is to reuse, and one for all that it gets.
 REUSE_FROM = "TOOLCALL_RECORDING_REUSE"
@@ -58,15 +58,20 @@ class Recorder:
         self._keep(endpoint, stored, reply)
         return reply
 
-    def _keep_stream(self, endpoint: str, request: Json, chunks: Iterable[Json]) -> Iterator[Json]:
-        seen = []
+    def _keep_stream(self, endpoint: str, request: Json, chunks: Iterator[Json]) -> Iterator[Json]:
+        """A loop may break at the chunk that ends the reply, so the stream is stored before that is handed over."""
+        passed_on, ending = [], []
         for chunk in chunks:
-            seen.append(chunk)
+            if _ends_the_reply(chunk):
+                ending = [chunk, *chunks]
+                break
+            passed_on.append(chunk)
             yield chunk
-        if is_whole(endpoint, seen):
-            self._keep(endpoint, request, seen)
+        if is_whole(endpoint, whole := passed_on + ending):
+            self._keep(endpoint, request, whole)
         else:
             print(_("This reply was not stored. {reason}").format(reason=_("The stream stopped before its end.")))
+        yield from ending
 
     def _keep(self, endpoint: str, request: Json, response: Json | list[Json]) -> None:
         provenance = {
@@ -86,3 +91,8 @@ class Recorder:
             line = _('Stored. A lesson makes this request too, so replay gives this reply only for model="{model}".')
             print(line.format(model=clip(exchange.model)))
         self._known.remember(exchange)
+
+
+def _ends_the_reply(chunk: Json) -> bool:
+    finished = any(as_dict(choice).get("finish_reason") for choice in as_list(chunk.get("choices")))
+    return finished or is_whole(RESPONSES, [chunk])
