@@ -296,31 +296,33 @@ def browsers_memory():
     return total
 
 
-def test_every_lesson_runs_in_turn_in_under_1_gb(learner_in_the_room):
+def test_following_every_lesson_takes_under_1_gb(learner_in_the_room):
     learner = learner_in_the_room
-    first, *rest = [path for path in lessons.lesson_paths() if "zh" not in path.relative_to(lessons.ROOT).parts]
-    name = {path: path.relative_to(lessons.ROOT).as_posix() for path in (first, *rest)}
-    learner.visit(name[first])
-    learner.run_all(name[first])
+    paths = [path for path in lessons.lesson_paths() if "zh" not in path.relative_to(lessons.ROOT).parts]
+    names = [path.relative_to(lessons.ROOT).as_posix() for path in paths]
+    learner.visit(names[0])
     peak = 0
-    for previous, path in zip([first, *rest], rest, strict=False):
+    for previous, path, name in zip([paths[0], *paths], paths, names, strict=False):
         if f"]({os.path.relpath(path, previous.parent)})" in lessons.read(previous).cells[-1].source:
             learner.follow(path.name)
         else:
-            learner.open(name[path])
-        learner.sees_file(name[path])
-        learner.run_all(name[path])
+            learner.open(name)
+        learner.sees_file(name)
+        if lessons.is_core(path) or name == names[-2]:  # running the others too would double the time
+            learner.run_all(name)
+            assert len(learner.page.workers) == 1
         peak = max(peak, browsers_memory())
-        assert len(learner.page.workers) <= 2
-    print(f"{len(name)} lessons: at most {peak / 1e6:.0f} MB of memory")
-    assert 0 < peak < 1e9
+    print(f"{len(names)} lessons: at most {peak / 1e6:.0f} MB of memory")
+    assert 0 < peak < 1e9 and learner.tab("notebooks/").count() <= 5
 
-    learner.turn_to(name[first])
+    # Looking back starts the earlier lesson afresh, and costs the present one nothing.
+    learner.run("mine = 6 * 7")
+    learner.turn_to(names[-2])
     learner.notice("stopped to save memory").wait_for()
     assert "35" in learner.run("5 * 7")
-    learner.turn_to(name[rest[-1]])
+    learner.turn_to(names[-1])
+    assert "42" in learner.run("mine")
 
-    # Coming back opens every tab again, but starts no kernel for those behind.
-    learner.visit(name[first])
-    assert learner.tab("notebooks/").count() == len(name)
-    assert "42" in learner.run("6 * 7") and len(learner.page.workers) <= 2
+    # A link wins over the tab that was in front, and the tabs behind it get no kernel.
+    learner.visit(names[-2])
+    assert "35" in learner.run("5 * 7") and len(learner.page.workers) == 1

@@ -10,11 +10,11 @@ from scripts.site.contents import edition, lesson_edition, publish
 @pytest.fixture
 def root(tmp_path):
     root = tmp_path / "course"
-    for name in ("weather_tool.py", "docs/live.md", "docs/private.md", "notebooks/moon.png", "notebooks/key.txt"):
+    for name in ("weather_tool.py", "docs/live.md", "docs/private.md", "notebooks/a moon.png", "notebooks/key.txt"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("text\n")
     (root / "docs/errors.md").write_text("[live](live.md#keys), [private](private.md), [web](https://example.com/a)")
-    prose = "# On `tides`\n![moon](moon.png) [live](../docs/live.md) [key](key.txt)"
+    prose = "# On `tides`\n![moon](a%20moon.png 'Full') [live](../docs/live.md) [key](key.txt)"
     ran = new_code_cell("print(1)", execution_count=1, outputs=[new_output("stream", text="1\n")])
     lessons.write(new_notebook(cells=[new_markdown_cell(prose), ran]), root / "notebooks/tides.ipynb")
     return root
@@ -31,7 +31,7 @@ def test_only_the_pictures_and_pages_that_a_lesson_links_to_go_with_it(root, tmp
     site = tmp_path / "site"
     publish(root, site)
     assert {file.name for file in site.rglob("*.*")} == {
-        *("tides.ipynb", "moon.png", "weather_tool.py"),
+        *("tides.ipynb", "a moon.png", "weather_tool.py"),
         *("help.md", "help.zh.md", "errors.md", "live.md"),
     }
     assert (site / "docs/errors.md").read_text() == "[live](live.md#keys), private, [web](https://example.com/a)"

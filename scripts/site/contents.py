@@ -5,12 +5,13 @@ import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from scripts import lessons
 
 HERE = Path(__file__).parent
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
-_LOCAL_LINK = re.compile(r"\[([^\]]*)\]\((?!\w+:)([^)#]+)[^)]*\)")
+_LOCAL_LINK = re.compile(r"\[([^\]]*)\]\((?!\w+:)([^)#\s]+)[^)]*\)")
 
 
 class Published(NamedTuple):
@@ -66,7 +67,7 @@ def _publish_lesson(path: Path, root: Path, target: Path) -> Published:
     lessons.write(notebook, target / name)
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     for _, link in _LOCAL_LINK.findall(prose):
-        _publish_linked((path.parent / link).resolve(), root, target)
+        _publish_linked((path.parent / unquote(link)).resolve(), root, target)
     heading = re.search(r"^# (.+)", prose, re.MULTILINE)
     return Published(name, heading[1].replace("`", "") if heading else path.stem, notebook.metadata["edition"])
 

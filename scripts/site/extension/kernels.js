@@ -1,63 +1,12 @@
-// Kernels: which ones run, and what they start with.
-import { wordsFor } from "./words.js";
+// How a kernel starts.
 
-const KERNEL = "python";
-const MOST_KERNELS = 2; // each takes about 200 MB
+export const KERNEL = "python";
 const LARGEST_FILE = 5e6;
 
 /** JupyterLite hands a notebook the session of any other with the same file name, whatever its folder. */
 export function tellSessionsApart(sessions) {
   const startNew = sessions.startNew.bind(sessions);
   sessions.startNew = (options, ...rest) => startNew({ ...options, name: options.path }, ...rest);
-}
-
-/** A notebook's kernel starts when the learner turns to it, and stops when they have moved on twice. */
-export function keepFewKernels(app, notebooks, Notification) {
-  let latestFirst = [];
-  const waiting = new WeakSet();
-  const stopped = new WeakSet();
-
-  async function turnTo(panel) {
-    const session = panel.sessionContext;
-    latestFirst = [session, ...latestFirst.filter((other) => other !== session && !other.isDisposed)];
-    stopTheRest();
-    await session.ready;
-    if (latestFirst[0] === session && waiting.delete(session) && !session.session) {
-      if (stopped.delete(session) && [...panel.model.cells].some((cell) => cell.executionCount)) {
-        Notification.info(wordsFor(session.path).kernelWasStopped, { autoClose: 10000 });
-      }
-      await session.changeKernel({ name: KERNEL });
-      session.statusChanged.connect(stopTheRest); // one that is busy or starting is stopped afterwards
-    }
-  }
-
-  function stopTheRest() {
-    for (const session of latestFirst.slice(MOST_KERNELS)) {
-      const isInView = notebooks.find((panel) => panel.sessionContext === session && panel.isVisible);
-      if (session.session && !waiting.has(session) && !isInView && !isRunningCells(session)) {
-        waiting.add(session);
-        stopped.add(session);
-        void session.shutdown();
-      }
-    }
-  }
-
-  function isRunningCells(session) {
-    const panel = notebooks.find((panel) => panel.sessionContext === session);
-    return panel && [...panel.model.cells].some((cell) => cell.executionState === "running");
-  }
-
-  notebooks.widgetAdded.connect((_, { sessionContext }) => {
-    sessionContext.kernelPreference = { ...sessionContext.kernelPreference, shouldStart: false };
-    if (!sessionContext.session) {
-      waiting.add(sessionContext);
-    }
-  });
-  void app.restored.then(() => {
-    const turn = () => notebooks.currentWidget?.isVisible && turnTo(notebooks.currentWidget);
-    app.shell.currentChanged.connect(() => setTimeout(turn));
-    turn();
-  });
 }
 
 /** Run start_kernel.py in every new kernel, before any cell. */

@@ -1,6 +1,7 @@
 // The course's additions to JupyterLite.
 import { updateUntouchedFiles } from "./editions.js";
-import { giveKernelsTheFiles, keepFewKernels, tellSessionsApart } from "./kernels.js";
+import { giveKernelsTheFiles, tellSessionsApart } from "./kernels.js";
+import { saveMemory } from "./memory.js";
 import { addToolbarAndNotices } from "./toolbar.js";
 
 const PACKAGES = [
@@ -32,7 +33,7 @@ export async function makePlugin(load) {
       // Otherwise the tab that was in front at the last visit would cover the file that the link names.
       void app.restored.then(() => linked && documents.findWidget(linked) && documents.openOrReveal(linked));
       tellSessionsApart(sessions);
-      keepFewKernels(app, notebooks, lab.Notification);
+      saveMemory(app, notebooks, lab.Notification);
       addToolbarAndNotices({ app, lab, documents, notebooks, editors, menu, settings });
       void app.started.then(() => giveKernelsTheFiles(kernelSpecs, contents));
       await updateUntouchedFiles(contents, settings);
