@@ -3,9 +3,9 @@ import os
 import subprocess
 import sys
 
+from tests.course import lay_out
 from tests.wire import QUESTION, assistant, call
 from toolcall_lab.cli import main
-from toolcall_lab.settings.course import lay_out
 
 
 def test_diagnose_ends_with_the_code_of_what_it_found(tmp_path):

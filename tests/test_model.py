@@ -4,8 +4,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from tests.course import lay_out
 from toolcall_lab.cli.local import model_for_notebooks
-from toolcall_lab.settings.course import lay_out
 
 pytestmark = pytest.mark.model
 

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
+from tests.course import lay_out
 from tests.wire import KEY, QUESTION, assistant, call, chunk, event, reply, result
 from toolcall_lab import assemble, connect
 from toolcall_lab.errors import RecordingError
 from toolcall_lab.replay.recordings import Recordings
-from toolcall_lab.settings.course import RECORDINGS, lay_out
+from toolcall_lab.settings.course import RECORDINGS
 from weather_tool import TOOLS, get_current_weather
 
 

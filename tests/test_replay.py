@@ -7,6 +7,7 @@ import openai
 import pytest
 
 from scripts import lessons
+from tests.course import lay_out
 from tests.wire import QUESTION, assistant, call, result
 from toolcall_lab import connect
 from toolcall_lab.errors import NotRecorded, RecordingError
@@ -14,7 +15,7 @@ from toolcall_lab.replay.differences import Difference
 from toolcall_lab.replay.matching import key_of
 from toolcall_lab.replay.misses import _excerpts
 from toolcall_lab.replay.recordings import Recordings
-from toolcall_lab.settings.course import RECORDINGS, lay_out, shipped_course
+from toolcall_lab.settings.course import RECORDINGS, shipped_course
 from toolcall_lab.wire import CHAT, RESPONSES
 from weather_tool import SAMPLE_CITIES, TOOLS, get_current_weather
 
@@ -119,6 +120,7 @@ def miss(send, messages, **options):
         ([QUESTION], {"tools": [*edited("get_current", "get_old")["tools"], *TOOLS]}, r"tools\[0\]\n.*get_old"),
         ([{"role": "system", "content": "Rhyme."}, QUESTION], {}, r"messages\[0\].*\n.*Rhyme.*\n.*\nWith"),
         ([*SECOND, assistant(content="Warm."), user("And Lima?")], {}, r"messages\[[34]\]"),
+        (SECOND, {"tools": []}, r"here:\n  tools\n"),
         ([QUESTION], {"temperature": 0}, r"temperature\n.*0\n.*\(nothing\)"),
         ([*SECOND[:2], result(content=json.dumps(WEATHER | {"temperature_c": 29}))], {}, r"temperature_c\n.*29\n"),
         ([*SECOND[:2], result(content=str(WEATHER))], {}, r"json.dumps\(result\)"),
@@ -129,6 +131,16 @@ def test_a_miss_names_the_learners_edit_and_leads_with_the_way_to_an_answer(send
     assert re.search(shown, told), told
     assert told.index("start --local") < told.index("differs") < told.index("TOOLCALL_MODE=live")
     assert len(told.splitlines()) <= 16
+
+
+def test_a_responses_miss_is_compared_with_a_responses_recording():
+    client, model = connect()
+    tools = [{"type": "function", "strict": False, **TOOLS[0]["function"]}]
+    with pytest.raises(NotRecorded, match=r"here:\n  input\[0\].content\n.*Lima"):
+        client.responses.create(model=model, tools=tools, input="What is the weather in Lima today?")
+    output = {"type": "function_call_output", "call_id": "a", "output": json.dumps(WEATHER)}
+    with pytest.raises(NotRecorded, match=r"here:\n  previous_response_id\n"):
+        client.responses.create(model=model, tools=tools, input=[output], previous_response_id="resp_1")
 
 
 def test_a_difference_late_in_a_long_text_is_in_sight():

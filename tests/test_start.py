@@ -13,10 +13,11 @@ from unittest.mock import ANY
 
 import pytest
 
+from tests.course import lay_out
 from tests.wire import KEY
 from toolcall_lab.cli import main
 from toolcall_lab.settings import load_settings
-from toolcall_lab.settings.course import MANIFEST, RECORDINGS, course_files, lay_out, shipped_course
+from toolcall_lab.settings.course import MANIFEST, RECORDINGS, course_files, shipped_course
 from toolcall_lab.settings.upkeep import keep_up
 
 FIRST, SECOND, LAST = (

@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from scripts import lessons
-from toolcall_lab.settings.course import RECORDINGS, lay_out
+from tests.course import lay_out
+from toolcall_lab.settings.course import RECORDINGS
 
 LESSON = "notebooks/07_the_whole_exchange.ipynb"
 

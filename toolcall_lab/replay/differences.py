@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 ABSENT = object()
 _ENOUGH = 100  # differences to rank by, and list items to line up, however long the request
 _DEEPEST = 30
+_EACH_EDIT = 0.15  # so that one edit is a likelier story than several small ones
 
 
 class Difference(NamedTuple):
@@ -27,7 +28,8 @@ def differences(sent: Any, recorded: Any) -> list[Difference]:
 
 def distance(found: list[Difference]) -> float:
     """The deeper a difference lies, the smaller the edit: a property is less than a tool, and a tool than all."""
-    return sum(1 / len(difference.path) ** 2 for difference in found)
+    depths = (len(path) + (sent is ABSENT and len(path) == 1) for path, sent, _recorded in found)
+    return sum(_EACH_EDIT + 1 / depth**2 for depth in depths)  # to leave an option out is as small as one message
 
 
 def _walk(path: tuple[str | int, ...], sent: Any, recorded: Any) -> Iterator[Difference]:

@@ -52,7 +52,7 @@ def read(path: Path) -> list[Exchange]:
                     path=path, found=repr(stored["format"]), known=FORMAT
                 )
             )
-        labels = {name: str(stored.get(name) or "") for name in ("lesson", "saved")}
+        labels: Json = {name: str(stored.get(name) or "") for name in ("lesson", "saved")}
         return [_checked(Exchange(**fields, **labels)) for fields in stored["exchanges"]]
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
         raise RecordingError(

@@ -25,13 +25,15 @@ def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
         lines.append(_("This site only replays. To ask anything, install the course and start it with --local."))
     else:
         lines.append(_("To get a real model's reply, with no key, open the course with: toolcall-lab start --local"))
-    sent = {"endpoint": endpoint, **meaning(request)}
+    sent = meaning(request)
 
     def compared(old: Exchange) -> list[Difference]:
-        return differences(sent, {"endpoint": old.endpoint, **meaning(old.request)})
+        return differences(sent, meaning(old.request))
 
     question = question_of(request)
-    near = {old.key: old for alike in _most_alike(question, recordings.questions) for old in recordings.about(alike)}
+    known = [text for text in recordings.questions if any(old.endpoint == endpoint for old in recordings.about(text))]
+    alike = (old for text in _most_alike(question, known) for old in recordings.about(text))
+    near = {old.key: old for old in alike if old.endpoint == endpoint}
     if near:
         found = min(map(compared, near.values()), key=distance)
         lines += _describe(found)
@@ -76,9 +78,10 @@ def _most_alike(question: str, known: list[str]) -> list[str]:
 
 def _describe(found: list[Difference]) -> list[str]:
     lines = [_("It differs from the nearest recording here:")]
-    if any(difference.path[-1] == "tool_call_id" for difference in found):
+    # A result whose call is not in the request has the number 0, and is in no order.
+    if any(path[-1] == "tool_call_id" and sent and ABSENT not in (sent, old) for path, sent, old in found):
         return [*lines, _("  The results are in another order, or carry each other's ids.")]
-    for difference in found[:_SHOWN]:
+    for difference in sorted(found, key=lambda difference: len(difference.path))[:_SHOWN]:
         sent, recorded = _excerpts(difference)
         lines += [
             f"  {clip(difference.place)}",

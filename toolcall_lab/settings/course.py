@@ -42,13 +42,6 @@ def course_files() -> dict[str, Path]:
     return {name: file for name, file in files.items() if ".ipynb_checkpoints" not in name}
 
 
-def lay_out(folder: Path) -> None:
-    """Copy the course's files that the folder lacks, and nothing else."""
-    for name, file in course_files().items():
-        if not (folder / name).exists():
-            write_whole(folder / name, file.read_bytes())
-
-
 def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Write all of a file or, if the disk is full, leave what was there."""
     path.parent.mkdir(parents=True, exist_ok=True)
