@@ -175,3 +175,11 @@ def test_a_lesson_fits_the_projector_and_says_what_to_do_after_a_restart(path):
     cells = lessons.code_cells(notebook) + lessons.code_cells(lessons.solved(notebook))
     # Presentation Mode shows 80 columns at 1280x720, with the file list open.
     assert [line for cell in cells for line in cell.source.splitlines() if wcswidth(line) > 80] == []
+
+
+def test_lesson_07_links_to_the_template_and_to_every_further_lesson_that_it_names(language):
+    closing = lesson("07", language).cells[-1].source
+    assert "(template.ipynb)" in closing
+    listed = [line for line in closing.splitlines() if line.startswith("- ")]
+    assert listed
+    assert [line for line in listed if "](further/" not in line] == []
