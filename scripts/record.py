@@ -32,7 +32,7 @@ from toolcall_lab.settings.course import RECORDINGS, write_whole
 from toolcall_lab.wire import dump
 
 # Asked with toolcall-lab ask, besides the main question for every sample city.
-OTHER_QUESTIONS = {"en": ["Will it rain in Shenzhen tomorrow?"], "zh": ["深圳明天会下雨吗？"]}
+OTHER_QUESTIONS = {"en": ["Will it rain in Shenzhen tomorrow?"], "zh": ["深圳明天会下雨吗?"]}
 
 
 class Lesson(NamedTuple):
