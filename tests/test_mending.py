@@ -56,7 +56,7 @@ def test_missing_and_repeated_ids_are_made_up(exchange):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "finish_reason", "sent_back"),
+    ("arguments", "finish_reason", "mended"),
     [
         ("", "tool_calls", {}),
         ("", "length", {"unparsed_arguments": ""}),
@@ -67,11 +67,13 @@ def test_missing_and_repeated_ids_are_made_up(exchange):
         ('{"location": NaN}', "tool_calls", {"unparsed_arguments": '{"location": NaN}'}),
     ],
 )
-def test_a_call_that_cannot_run_gets_an_error_and_a_valid_history(exchange, arguments, finish_reason, sent_back):
-    messages, printed = exchange(reply(assistant(call(arguments=arguments)), finish_reason))
-    history = messages[1]["tool_calls"][0]["function"]["arguments"]
-    assert json.loads(history) == sent_back
-    assert history in json.loads(messages[2]["content"])["error"]
+def test_a_call_that_cannot_run_gets_an_error_and_a_valid_history(exchange, arguments, finish_reason, mended):
+    first = reply(assistant(call(arguments=arguments)), finish_reason)
+    (made,) = mend_reply(first, {})["choices"][0]["message"]["tool_calls"]
+    assert json.loads(made["function"]["arguments"]) == mended
+    messages, printed = exchange(first)
+    assert messages[1] == assistant(call(arguments="{}"))
+    assert "location" in json.loads(messages[2]["content"])["error"]
     assert printed[-1] == "It is 28°C."
 
 

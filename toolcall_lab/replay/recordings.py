@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 
 from toolcall_lab.replay import files
@@ -22,6 +21,9 @@ class Recordings:
             paths.setdefault((path.name, path.lstat().st_size), path)
         found = [exchange for path in paths.values() for exchange in files.read(path)]
         found.sort(key=lambda exchange: (bool(exchange.lesson), exchange.saved), reverse=True)
+        # The model that the course was recorded from, whatever has been added since or the package holds besides.
+        opening = (exchange.model for exchange in found if exchange.lesson == Path(FIRST_LESSON).stem)
+        self.model = next(opening, None) or _commonest_model(found)
         self._by_question: dict[str, list[Exchange]] = {}
         for exchange in found:
             self._by_question.setdefault(question_of(exchange.request), []).append(exchange)
@@ -34,12 +36,6 @@ class Recordings:
     def __iter__(self) -> Iterator[Exchange]:
         for exchanges in self._by_question.values():
             yield from exchanges
-
-    @cached_property
-    def model(self) -> str | None:
-        """The model that the course was recorded from, whatever has been added since."""
-        opening = Path(FIRST_LESSON).stem
-        return _commonest_model(old for old in self if old.lesson == opening) or _commonest_model(self)
 
     @property
     def questions(self) -> list[str]:
