@@ -151,7 +151,7 @@ def _cassette(requests: list[Json], body: bytes) -> Iterator[openai.OpenAI]:
         path, match_on = f"{scratch}/cassette.yaml", ["method", "uri", "body"]
         with vcr.use_cassette(path, record_mode="all"):
             for request in requests:
-                client.chat.completions.create(**request)
+                client.post(CHAT, body=request, cast_to=object)
         server.shutdown()
         with vcr.use_cassette(path, record_mode="none", match_on=match_on, allow_playback_repeats=True):
             yield client
@@ -169,7 +169,8 @@ def growth() -> None:
     def stream(size: int) -> list[Json]:
         pieces = ['{"a": "', *["text"] * size, '"}']
         fragments = ({"index": 0, "id": "c", "function": {"name": "f", "arguments": piece}} for piece in pieces)
-        return [{"choices": [{"delta": {"tool_calls": [fragment]}}]} for fragment in fragments]
+        choices = [*({"delta": {"tool_calls": [fragment]}} for fragment in fragments), {"finish_reason": "tool_calls"}]
+        return [{"choices": [choice]} for choice in choices]
 
     jobs: dict[str, tuple[Callable[[int], list[Json]], Callable[[Any], object]]] = {
         "diagnose": (conversation, lambda messages: diagnose({"messages": messages})),
