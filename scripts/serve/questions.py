@@ -12,7 +12,7 @@ from toolcall_lab.settings.local import LocalServer
 from toolcall_lab.wire import CHAT, Json, parse
 
 SLOTS = 4  # requests in one of llama.cpp's batches; each takes 0.3 GB
-MOST_WAITING = 16  # few enough that a slow laptop answers the last of them in time
+MOST_WAITING = 32  # a whole class at once, which two cores still answer within the longest wait
 LONGEST_WAIT = 240.0  # a browser may give up at 300 s, and would not say why
 MAX_REQUEST_BYTES = 64_000
 MAX_REPLY_TOKENS = 256
