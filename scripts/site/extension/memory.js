@@ -2,7 +2,7 @@
 import { KERNEL } from "./kernels.js";
 import { wordsFor } from "./words.js";
 
-const MOST_OPEN = 4;
+const MOST_OPEN = 2;
 
 /** A notebook's kernel starts when the learner turns to it. Moving on stops the others, but looking back spares one. */
 export function saveMemory(app, notebooks, Notification) {
