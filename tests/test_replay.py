@@ -123,7 +123,14 @@ def miss(send, messages, **options):
         (SECOND, {"tools": []}, r"here:\n  tools\n"),
         ([QUESTION], {"temperature": 0}, r"temperature\n.*0\n.*\(nothing\)"),
         ([*SECOND[:2], result(content=json.dumps(WEATHER | {"temperature_c": 29}))], {}, r"temperature_c\n.*29\n"),
+        (
+            [*SECOND[:2], result(content='{"degrees": 3, "sky": "grey"}')],
+            {},
+            r"here:\n  messages\[2\].content.degrees\n",
+        ),
         ([*SECOND[:2], result(content=str(WEATHER))], {}, r"json.dumps\(result\)"),
+        ([*SECOND[:2], result(content=json.dumps(json.dumps(WEATHER)))], {}, r"json.dumps\(result\), once"),
+        ([*SECOND[:2], result(content="Warm.")], {}, r'"Warm."\n.*\nWith'),
     ],
 )
 def test_a_miss_names_the_learners_edit_and_leads_with_the_way_to_an_answer(send, messages, options, shown):
@@ -141,6 +148,28 @@ def test_a_responses_miss_is_compared_with_a_responses_recording():
     output = {"type": "function_call_output", "call_id": "a", "output": json.dumps(WEATHER)}
     with pytest.raises(NotRecorded, match=r"here:\n  previous_response_id\n"):
         client.responses.create(model=model, tools=tools, input=[output], previous_response_id="resp_1")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ('{"temperature_c": 3}', r"input\[2\].output.temperature_c\n"),
+        ("cold", r'input\[2\].output\n.*"cold"\n.*\nWith'),
+    ],
+)
+def test_a_responses_miss_uses_that_apis_names(text, shown):
+    client, model = connect()
+    tools = [{"type": "function", "strict": False, **TOOLS[0]["function"]}]
+    (made,) = client.responses.create(model=model, tools=tools, input=[QUESTION]).output
+    output = {"type": "function_call_output", "call_id": made.call_id, "output": text}
+    with pytest.raises(NotRecorded, match=shown):
+        client.responses.create(model=model, tools=tools, input=[QUESTION, made, output])
+
+
+def test_a_whole_message_is_quoted_as_it_was_sent(send):
+    again = [assistant(call("call_b", arguments='{"location": "Lima"}')), result("call_b", '{"degrees": 3}')]
+    told = miss(send, [*SECOND, *again])
+    assert f"you sent: {json.dumps(again[1])}" in told, told
 
 
 def test_a_difference_late_in_a_long_text_is_in_sight():

@@ -85,12 +85,17 @@ def quoted(value: Any) -> str:
 
 def messages_of(request: Json) -> list[Json]:
     """A request's conversation as chat messages, whichever of the two APIs it is for."""
+    items = items_of(request)
+    return [_item_as_message(item) for item in items] if "input" in request else items
+
+
+def items_of(request: Json) -> list[Json]:
+    """A request's conversation in its own API's form, without a model's reasoning."""
     if "input" not in request:
         return [as_dict(message) for message in as_list(request.get("messages"))]
     if isinstance(request["input"], str):
         return [{"role": "user", "content": request["input"]}]
-    items = map(as_dict, as_list(request["input"]))
-    return [_item_as_message(item) for item in items if item.get("type") != "reasoning"]
+    return [item for item in map(as_dict, as_list(request["input"])) if item.get("type") != "reasoning"]
 
 
 def _item_as_message(item: Json) -> Json:

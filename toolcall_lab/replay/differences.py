@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
+from toolcall_lab.replay.matching import Meant
+
 ABSENT = object()
 _ENOUGH = 100  # differences to rank by, and list items to line up, however long the request
 _DEEPEST = 30
@@ -26,10 +28,14 @@ def differences(sent: Any, recorded: Any) -> list[Difference]:
     return list(islice(_walk((), sent, recorded), _ENOUGH))
 
 
-def distance(found: list[Difference]) -> float:
+def distance(found: list[Difference]) -> tuple[float, int]:
     """The deeper a difference lies, the smaller the edit: a property is less than a tool, and a tool than all."""
-    depths = (len(path) + (sent is ABSENT and len(path) == 1) for path, sent, _recorded in found)
-    return sum(_EACH_EDIT + 1 / depth**2 for depth in depths)  # to leave an option out is as small as one message
+    depths = {}
+    for path, sent, _recorded in found:
+        # To rewrite a result is one edit, however many of its values change.
+        edit = path[:3] if path[0] in ("messages", "input") else path
+        depths[edit] = len(edit) + (sent is ABSENT and len(edit) == 1)  # leaving an option out is like one message
+    return sum(_EACH_EDIT + 1 / depth**2 for depth in depths.values()), len(found)
 
 
 def _walk(path: tuple[str | int, ...], sent: Any, recorded: Any) -> Iterator[Difference]:
@@ -55,5 +61,5 @@ def _lined_up(sent: list[Any], recorded: list[Any]) -> Iterator[tuple[int, Any, 
 
 
 def _kind(item: Any) -> str:
-    """Messages line up by their role, and anything else by all that it holds."""
-    return str(item["role"]) if isinstance(item, dict) and "role" in item else json.dumps(item, sort_keys=True)
+    """Messages line up by their role or type, and anything else by all that it holds."""
+    return str(item.get("role") or item.get("type")) if isinstance(item, Meant) else json.dumps(item, sort_keys=True)

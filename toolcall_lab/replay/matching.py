@@ -10,6 +10,7 @@ from toolcall_lab.wire import (
     as_list,
     calls_of,
     function_of,
+    items_of,
     messages_of,
     parse,
     text_of,
@@ -31,6 +32,14 @@ class Said(str):
         return said
 
 
+class Meant(Json):
+    """What counts in one message. The message stays whole in .typed."""
+
+    def __init__(self, fields: Json, typed: Json) -> None:
+        super().__init__(fields)
+        self.typed = typed
+
+
 def question_of(request: Json) -> Said:
     """The first thing that the user says. Recordings are looked up by it."""
     asked = (message for message in messages_of(request) if message.get("role") == "user")
@@ -48,15 +57,15 @@ def meaning(request: Json) -> Json:
         for name, value in request.items()
         if name not in ("model", conversation) and value not in (None, _SAME_AS_LEFT_OUT.get(name))
     }
-    return {conversation: _conversation(messages_of(request)), **options}
+    return {conversation: _conversation(request), **options}
 
 
-def _conversation(messages: list[Json]) -> list[Json]:
+def _conversation(request: Json) -> list[Meant]:
     """An id only pairs a result with its call, so it becomes the call's number. Order counts: a model reads it."""
     numbers: dict[str, int] = {}
     calls_seen = 0
     conversation = []
-    for message in messages:
+    for message, typed in zip(messages_of(request), items_of(request), strict=True):
         meant: Json = {"role": message.get("role"), "content": _content(message)}
         if message.get("type") not in (None, "message"):  # an item of the Responses API
             meant["type"] = message["type"]
@@ -68,8 +77,17 @@ def _conversation(messages: list[Json]) -> list[Json]:
             )
         if meant["role"] == "tool":
             meant["tool_call_id"] = numbers.get(str(message.get("tool_call_id")), 0)
-        conversation.append(meant if meant["role"] else message)
+        if "input" in request and typed.get("type") in ("function_call", "function_call_output"):
+            meant = _as_an_item(meant)
+        conversation.append(Meant(meant if message.get("role") else message, typed))
     return conversation
+
+
+def _as_an_item(meant: Json) -> Json:
+    """A call or a result under the Responses API's names, so that a miss names the field that was sent."""
+    if meant["role"] == "tool":
+        return {"type": meant["type"], "call_id": meant["tool_call_id"], "output": meant["content"]}
+    return {"type": meant["type"], **meant["tool_calls"][0]}
 
 
 def _content(message: Json) -> Any:

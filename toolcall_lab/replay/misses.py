@@ -3,7 +3,6 @@
 import difflib
 import heapq
 from os.path import commonprefix
-from typing import Any
 
 from toolcall_lab.language import _, is_chinese
 from toolcall_lab.replay.differences import ABSENT, Difference, differences, distance
@@ -11,12 +10,13 @@ from toolcall_lab.replay.files import Exchange
 from toolcall_lab.replay.matching import Said, meaning, question_of
 from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings import IN_BROWSER
-from toolcall_lab.wire import Json, clip, dump, printable
+from toolcall_lab.wire import Json, clip, dump, parse, printable
 
 OFFERED = "variations"  # the recordings of one question with one word varied, made to be offered here
 _QUESTIONS_COMPARED = 4
 _SHOWN = 2
 _WIDTH = 90
+_IDS = ("tool_call_id", "call_id")
 
 
 def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
@@ -79,7 +79,7 @@ def _most_alike(question: str, known: list[str]) -> list[str]:
 def _describe(found: list[Difference]) -> list[str]:
     lines = [_("It differs from the nearest recording here:")]
     # A result whose call is not in the request has the number 0, and is in no order.
-    if any(path[-1] == "tool_call_id" and sent and ABSENT not in (sent, old) for path, sent, old in found):
+    if any(path[-1] in _IDS and sent and ABSENT not in (sent, old) for path, sent, old in found):
         return [*lines, _("  The results are in another order, or carry each other's ids.")]
     for difference in sorted(found, key=lambda difference: len(difference.path))[:_SHOWN]:
         sent, recorded = _excerpts(difference)
@@ -88,25 +88,25 @@ def _describe(found: list[Difference]) -> list[str]:
             _("    you sent: {value}").format(value=sent),
             _("    recorded: {value}").format(value=recorded),
         ]
-        if difference.path[-1] == "content" and type(difference.sent) is str and isinstance(difference.recorded, dict):
+        if _only_the_encoding(difference):
             lines.append(_("    The recording holds JSON there. Write the result with json.dumps(result), once."))
     if len(found) > _SHOWN:
         lines.append(_("  and in other places"))
     return lines
 
 
+def _only_the_encoding(difference: Difference) -> bool:
+    """Whether the recorded result was sent through str(), or through json.dumps twice."""
+    _path, sent, recorded = difference
+    return isinstance(recorded, dict) and (sent == str(recorded) or parse(parse(sent)) == recorded)
+
+
 def _excerpts(difference: Difference) -> list[str]:
     """Both values as they were typed, cut so that the first character which differs is in sight."""
-    texts = [_("(nothing)") if value is ABSENT else dump(_as_typed(value)) for value in difference[1:]]
+    texts = [_("(nothing)") if value is ABSENT else dump(getattr(value, "typed", value)) for value in difference[1:]]
     same = len(commonprefix(texts))
     start = same - _WIDTH // 3 if same > _WIDTH * 2 // 3 else 0
     return [
         "..." * bool(start) + printable(text[start : start + _WIDTH]) + "..." * (len(text) > start + _WIDTH)
         for text in texts
     ]
-
-
-def _as_typed(value: Any) -> Any:
-    if isinstance(value, dict) and isinstance(value.get("content"), Said):
-        return {**value, "content": value["content"].typed}
-    return value.typed if isinstance(value, Said) else value
