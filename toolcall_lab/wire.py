@@ -86,7 +86,7 @@ def quoted(value: Any) -> str:
 def messages_of(request: Json) -> list[Json]:
     """A request's conversation as chat messages, whichever of the two APIs it is for."""
     items = items_of(request)
-    return [_item_as_message(item) for item in items] if "input" in request else items
+    return [item_as_message(item) for item in items] if "input" in request else items
 
 
 def items_of(request: Json) -> list[Json]:
@@ -98,7 +98,8 @@ def items_of(request: Json) -> list[Json]:
     return [item for item in map(as_dict, as_list(request["input"])) if item.get("type") != "reasoning"]
 
 
-def _item_as_message(item: Json) -> Json:
+def item_as_message(item: Json) -> Json:
+    """A call or a result of the Responses API as a chat message. Any other item is returned itself."""
     if item.get("type") == "function_call":
         function = {"name": item.get("name"), "arguments": item.get("arguments")}
         call = {"id": item.get("call_id"), "function": function}

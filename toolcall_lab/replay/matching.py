@@ -10,6 +10,7 @@ from toolcall_lab.wire import (
     as_list,
     calls_of,
     function_of,
+    item_as_message,
     items_of,
     messages_of,
     parse,
@@ -65,7 +66,8 @@ def _conversation(request: Json) -> list[Meant]:
     numbers: dict[str, int] = {}
     calls_seen = 0
     conversation = []
-    for message, typed in zip(messages_of(request), items_of(request), strict=True):
+    for typed in items_of(request):
+        message = item_as_message(typed) if "input" in request else typed
         meant: Json = {"role": message.get("role"), "content": _content(message)}
         if message.get("type") not in (None, "message"):  # an item of the Responses API
             meant["type"] = message["type"]
@@ -77,7 +79,7 @@ def _conversation(request: Json) -> list[Meant]:
             )
         if meant["role"] == "tool":
             meant["tool_call_id"] = numbers.get(str(message.get("tool_call_id")), 0)
-        if "input" in request and typed.get("type") in ("function_call", "function_call_output"):
+        if message is not typed:
             meant = _as_an_item(meant)
         conversation.append(Meant(meant if message.get("role") else message, typed))
     return conversation

@@ -22,8 +22,8 @@ class Recordings:
         found = [exchange for path in paths.values() for exchange in files.read(path)]
         found.sort(key=lambda exchange: (bool(exchange.lesson), exchange.saved), reverse=True)
         # The model that the course was recorded from, whatever has been added since or the package holds besides.
-        opening = (exchange.model for exchange in found if exchange.lesson == Path(FIRST_LESSON).stem)
-        self.model = next(opening, None) or _commonest_model(found)
+        opening = Path(FIRST_LESSON).stem
+        self.model = next((old.model for old in found if old.lesson == opening), None) or _commonest_model(found)
         self._by_question: dict[str, list[Exchange]] = {}
         for exchange in found:
             self._by_question.setdefault(question_of(exchange.request), []).append(exchange)
