@@ -301,7 +301,7 @@ def test_following_every_lesson_takes_under_1_gb(learner_in_the_room):
     paths = [path for path in lessons.lesson_paths() if "zh" not in path.relative_to(lessons.ROOT).parts]
     names = [path.relative_to(lessons.ROOT).as_posix() for path in paths]
     learner.visit(names[0])
-    hurried = 0
+    peak = 0
     for previous, path, name in zip([paths[0], *paths], paths, names, strict=False):
         if f"]({os.path.relpath(path, previous.parent)})" in lessons.read(previous).cells[-1].source:
             learner.follow(path.name)
@@ -310,13 +310,9 @@ def test_following_every_lesson_takes_under_1_gb(learner_in_the_room):
         learner.sees_file(name)
         learner.run_all(name)
         assert len(learner.page.workers) == 1
-        hurried = max(hurried, browsers_memory())
-    # When the browser frees what is no longer used is up to it, and this learner never pauses to read.
-    learner.page.request_gc()
-    learner.page.wait_for_timeout(2000)
-    settled = browsers_memory()
-    print(f"{len(names)} lessons: at most {hurried / 1e6:.0f} MB of memory, and then {settled / 1e6:.0f} MB")
-    assert 0 < settled < 1e9 and learner.tab("notebooks/").count() <= 3
+        peak = max(peak, browsers_memory())
+    print(f"{len(names)} lessons: at most {peak / 1e6:.0f} MB of memory")
+    assert 0 < peak < 1e9 and learner.tab("notebooks/").count() <= 3
 
     # Looking back starts the earlier lesson afresh, and costs the present one nothing.
     learner.run("mine = 6 * 7")
