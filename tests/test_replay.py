@@ -13,7 +13,7 @@ from toolcall_lab import connect
 from toolcall_lab.errors import NotRecorded, RecordingError
 from toolcall_lab.replay.differences import Difference
 from toolcall_lab.replay.matching import key_of
-from toolcall_lab.replay.misses import _excerpts
+from toolcall_lab.replay.misses import _describe, _excerpts
 from toolcall_lab.replay.recordings import Recordings
 from toolcall_lab.settings.course import RECORDINGS, shipped_course
 from toolcall_lab.wire import CHAT, RESPONSES
@@ -170,6 +170,11 @@ def test_a_whole_message_is_quoted_as_it_was_sent(send):
     again = [assistant(call("call_b", arguments='{"location": "Lima"}')), result("call_b", '{"degrees": 3}')]
     told = miss(send, [*SECOND, *again])
     assert f"you sent: {json.dumps(again[1])}" in told, told
+
+
+def test_an_id_inside_a_result_is_not_taken_for_results_out_of_order():
+    told = _describe([Difference(("messages", 2, "content", "call_id"), 7, 8)])
+    assert told[1] == "  messages[2].content.call_id"
 
 
 def test_a_difference_late_in_a_long_text_is_in_sight():

@@ -16,7 +16,7 @@ OFFERED = "variations"  # the recordings of one question with one word varied, m
 _QUESTIONS_COMPARED = 4
 _SHOWN = 2
 _WIDTH = 90
-_IDS = ("tool_call_id", "call_id")
+_IDS = (("tool_call_id",), ("call_id",))  # as a message's own field, and not a key inside a result
 
 
 def explain_miss(endpoint: str, request: Json, recordings: Recordings) -> str:
@@ -79,7 +79,7 @@ def _most_alike(question: str, known: list[str]) -> list[str]:
 def _describe(found: list[Difference]) -> list[str]:
     lines = [_("It differs from the nearest recording here:")]
     # A result whose call is not in the request has the number 0, and is in no order.
-    if any(path[-1] in _IDS and sent and ABSENT not in (sent, old) for path, sent, old in found):
+    if any(path[2:] in _IDS and sent and ABSENT not in (sent, old) for path, sent, old in found):
         return [*lines, _("  The results are in another order, or carry each other's ids.")]
     for difference in sorted(found, key=lambda difference: len(difference.path))[:_SHOWN]:
         sent, recorded = _excerpts(difference)
